@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] src/comove/kernels/*.pyx src/comove/kernels/*.pxd)
+
+.PHONY: demo test lint bench clean
+
+demo: .venv/built
+	$(BIN)/comove demo --out out
+
+test: .venv/built .venv/extra-test
+	$(BIN)/pytest
+
+lint: .venv/built .venv/extra-test .venv/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/built .venv/extra-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m bench $(SUITES)
+
+clean:
+	rm -rf .venv build dist src/*.egg-info src/comove/kernels/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/built: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/extra-%: pyproject.toml | .venv/built
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
