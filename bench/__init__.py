@@ -1,0 +1,1 @@
+"""Side-by-side timings and quality tables. Run ``python -m bench`` from the checkout."""

@@ -1,0 +1,2 @@
+/* The graph kernels, as X(return type, name, (parameters)). */
+#define CM_GRAPH_KERNELS(X)

@@ -1,0 +1,1 @@
+"""Reading, downloading, cleaning and simulating prices."""

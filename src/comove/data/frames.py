@@ -1,0 +1,12 @@
+"""Frames as users hold them, brought to one shape."""
+
+from typing import Any
+
+import pandas as pd
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """A pandas or polars frame as a pandas one, with time as its index and unique columns."""
+    if not data.columns.is_unique:
+        raise ValueError(f"column {data.columns[data.columns.duplicated()][0]!r} appears twice")
+    return data

@@ -1,0 +1,1 @@
+"""Bindings for the kernels in csrc/graph."""

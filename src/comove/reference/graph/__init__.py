@@ -1,0 +1,3 @@
+"""Kernels for networks."""
+
+__all__: list[str] = []

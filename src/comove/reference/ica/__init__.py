@@ -1,0 +1,3 @@
+"""Kernels for JADE."""
+
+__all__: list[str] = []

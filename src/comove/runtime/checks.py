@@ -1,0 +1,71 @@
+"""Checks on arguments, shared by the compiled kernels, their twins and the methods."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from comove.runtime.memory import require_memory
+
+
+def check_choice(value: Any, name: str, choices: Collection[str]) -> str:
+    """``value``, if it is one of ``choices``."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    """``value`` as an int, if it is a whole number of at least ``least``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def check_number(value: Any, name: str, least: float = 0, most: float = math.inf) -> float:
+    """``value`` as a float, if it is finite and within the bounds."""
+    real = isinstance(value, Real) and not isinstance(value, bool)
+    if not (real and math.isfinite(value) and least <= value <= most):
+        bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise ValueError(f"{name} must be a finite number {bounds}, not {value!r}")
+    return float(value)
+
+
+def as_floats(values: Any, name: str, shape: tuple[str, ...]) -> np.ndarray:
+    """``values`` as an aligned float64 array with the axes that ``shape`` names, none empty.
+
+    It may be the caller's own array, so it must not be written to.
+    """
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; fill or drop them first")
+    array = np.asarray(values)
+    if array.ndim != len(shape) or not array.size:
+        raise ValueError(
+            f"{name} must be a non-empty array of shape ({', '.join(shape)}), not {array.shape}"
+        )
+    if array.dtype == np.float64 and array.flags.aligned:
+        return array
+    if array.dtype.kind not in "fiubO":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    require_memory(8 * array.size, f"Converting {name} to float64")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def check_finite(array: np.ndarray, name: str) -> float:
+    """The largest absolute entry of ``array``, if every entry is finite."""
+    peak = float(np.maximum(array.max(), -array.min()))
+    if not math.isfinite(peak):
+        where = tuple(map(int, np.argwhere(~np.isfinite(array))[0]))
+        raise ValueError(f"{name} holds {'NaN' if math.isnan(peak) else 'infinity'} at {where}")
+    return peak
+
+
+def symmetry_tolerance(values: Any) -> float:
+    """How far a matrix may be from symmetric, relative to its largest entry."""
+    dtype = np.asarray(values).dtype
+    return max(1e-10, 4 * float(np.finfo(dtype).eps)) if dtype.kind == "f" else 1e-10
