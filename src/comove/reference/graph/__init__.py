@@ -1,3 +1,21 @@
-"""Kernels for networks."""
+"""NumPy twins of the kernels for networks."""
 
-__all__: list[str] = []
+from comove.reference.graph.communities import louvain, modularity
+from comove.reference.graph.eigen import leading_eigenpairs
+from comove.reference.graph.precision import partial_correlations, partial_factor, row_products
+from comove.reference.graph.ranks import average_ranks, rank_scores
+from comove.reference.graph.threshold import quantile_threshold, row_threshold, strongest_links
+
+__all__ = [
+    "average_ranks",
+    "leading_eigenpairs",
+    "louvain",
+    "modularity",
+    "partial_correlations",
+    "partial_factor",
+    "quantile_threshold",
+    "rank_scores",
+    "row_products",
+    "row_threshold",
+    "strongest_links",
+]

@@ -1,0 +1,94 @@
+"""From returns, or a matrix, to a network."""
+
+from typing import Any
+
+import numpy as np
+
+from comove.data.panel import as_panel
+from comove.graph.affinity import find_affinity
+from comove.graph.correlation import correlate, from_matrix
+from comove.graph.grouping import find_grouping
+from comove.graph.result import Network
+from comove.graph.settings import Settings
+from comove.runtime.blas import serial_blas
+from comove.runtime.checks import check_count
+
+
+def network(
+    returns: Any = None,
+    method: str = "partial",
+    *,
+    quantile: float = 0.9,
+    resolution: float | None = None,
+    rank: int | str | None = None,
+    ridge: float | None = None,
+    seed: int = 0,
+    matrix: Any = None,
+    n_days: int | None = None,
+    backend: str = "native",
+    workers: int | None = None,
+) -> Network:
+    """Join each stock to those that move most like it, and find the groups that they form.
+
+    Parameters
+    ----------
+    returns : Returns, DataFrame or array, days x stocks
+        Analysed as given: only :func:`comove.returns` cleans.
+    method : {"partial", "truncated", "ledoit_wolf", "schaefer_strimmer"}
+        ``"partial"`` takes the partial correlations of ranks under a heavy ridge, and each stock
+        keeps its own strongest links. ``"truncated"`` is Lewis's low-rank precision matrix. The
+        other two take the partial correlations of a shrunk covariance matrix.
+    quantile : float
+        An affinity becomes an edge if it is positive and above this quantile: of either stock's
+        own affinities for ``"partial"``, and of the whole matrix otherwise.
+    resolution : float, optional
+        Higher values give more and smaller groups. 2 for ``"partial"`` and 1 otherwise.
+    rank : int or "auto", optional
+        The eigenpairs that ``"truncated"`` keeps, by default 10. ``"auto"`` keeps those above the
+        noise edge, from 2 to 10.
+    ridge : float, optional
+        What ``"partial"`` adds to the correlation's diagonal, by default sqrt(stocks) / 2.
+    seed : int
+        Fixes the order in which Louvain visits the stocks.
+    matrix : DataFrame or array, stocks x stocks, optional
+        A correlation or covariance matrix, in place of ``returns``.
+    n_days : int, optional
+        The number of days behind ``matrix``, for ``rank="auto"`` and the noise edge.
+    backend : {"native", "reference"}
+    workers : int, optional
+        Threads. The result is the same for any number, and for any order of the columns.
+
+    Returns
+    -------
+    Network
+    """
+    if resolution is None:
+        resolution = 2.0 if method == "partial" else 1.0
+    settings = Settings(method, quantile, resolution, rank, ridge, seed, backend, workers)
+    if (returns is None) == (matrix is None):
+        raise ValueError("pass either returns or matrix=, a correlation or covariance matrix")
+    if matrix is not None:
+        days = None if n_days is None else check_count(n_days, "n_days", 3)
+        correlation, tickers = from_matrix(matrix, days)
+        settings.check_size(correlation.stocks)
+    elif n_days is not None:
+        raise ValueError("n_days goes with matrix=; returns have their own number of days")
+    else:
+        panel = as_panel(returns)
+        _refuse_matrix(panel.values)
+        settings.check_size(panel.values.shape[1])
+        correlation, tickers = correlate(panel, settings), panel.tickers
+    with serial_blas:
+        affinity = find_affinity(correlation, settings)
+        grouping = find_grouping(affinity, settings)
+    return Network(tickers, settings, correlation, grouping)._with(affinity)
+
+
+def _refuse_matrix(values: np.ndarray) -> None:
+    """Returns are never symmetric, so a symmetric matrix here was passed in the wrong place."""
+    square = values.shape[0] == values.shape[1] > 2 and values.diagonal().min() > 0
+    if square and np.allclose(values[:8], values[:, :8].T, rtol=1e-5, atol=0):
+        raise ValueError(
+            "this is a symmetric matrix, not returns. For a correlation or covariance matrix, "
+            "call comove.network(matrix=...)"
+        )

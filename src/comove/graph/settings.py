@@ -1,0 +1,72 @@
+"""The options of ``network``, checked, with each method's defaults filled in."""
+
+import math
+from dataclasses import dataclass
+from types import ModuleType
+
+from comove.kernels.backend import choose_backend
+from comove.runtime.checks import check_choice, check_count, check_number
+from comove.runtime.threads import count_workers
+
+METHODS = ("partial", "truncated", "ledoit_wolf", "schaefer_strimmer")
+LEWIS_RANK = 10
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything but the data that decides a network. Making one checks it."""
+
+    method: str
+    quantile: float
+    resolution: float
+    rank: int | str | None
+    ridge: float | None
+    seed: int
+    backend: str
+    workers: int | None
+
+    def __post_init__(self) -> None:
+        check_choice(self.method, "method", METHODS)
+        check_number(self.quantile, "quantile", 0, 1)
+        check_number(self.resolution, "resolution")
+        check_count(self.seed, "seed", 0)
+        choose_backend(self.backend)
+        if self.workers is not None:
+            count_workers(self.workers)
+        for name, method in (("rank", "truncated"), ("ridge", "partial")):
+            if getattr(self, name) is not None and self.method != method:
+                raise ValueError(f"{name} belongs to method={method!r}, not to {self.method!r}")
+        if self.ridge is not None:
+            check_number(self.ridge, "ridge")
+        if isinstance(self.rank, str):
+            check_choice(self.rank, "a rank that is not a number", ["auto"])
+        elif self.rank is not None and check_count(self.rank, "rank") == 1:
+            raise ValueError(
+                "rank must be at least 2: at rank 1 every affinity is 1 or -1, so none stands out"
+            )
+
+    @property
+    def kernels(self) -> ModuleType:
+        """The chosen back end."""
+        return choose_backend(self.backend)
+
+    @property
+    def per_stock(self) -> bool:
+        """Whether each stock has a cut-off of its own."""
+        return self.method == "partial"
+
+    def check_size(self, stocks: int) -> None:
+        """Refuse a quantile that leaves no edge among this many stocks, whatever their returns."""
+        if stocks < 3:
+            raise ValueError(f"a network needs at least 3 stocks, and there are {stocks}")
+        if self.quantile == 1:
+            raise ValueError("quantile=1 leaves no edge, since nothing exceeds the largest entry")
+        # The diagonal fills the top n places, and the strongest pair the next two.
+        strongest = stocks * stocks - stocks - 2
+        if not self.per_stock and self.quantile * (stocks * stocks - 1) >= strongest:
+            limit = math.floor(1000 * strongest / (stocks * stocks - 1) - 1e-9) / 1000
+            raise ValueError(
+                f"quantile={self.quantile:g} leaves no edge among {stocks} stocks, because the "
+                f"diagonal fills the top of the matrix. Use a quantile of {limit:g} or less, or "
+                "method='partial'"
+            )

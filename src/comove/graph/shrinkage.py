@@ -1,0 +1,149 @@
+"""Covariance matrices shrunk as Ledoit and Wolf, or Schaefer and Strimmer, prescribe.
+
+Both turn the correlation matrix R into (1 - intensity) R + intensity target, where the target has
+one common correlation off its diagonal. Their sums over pairs of stocks are rearranged into sums
+over days, so that choosing the intensity needs no n x n matrix.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from comove.data.panel import as_panel
+from comove.graph.correlation import Correlation, correlate
+from comove.graph.settings import Settings
+from comove.runtime.blas import serial_blas
+from comove.runtime.checks import check_choice
+from comove.runtime.memory import require_memory
+
+
+class Shrinkage(NamedTuple):
+    """How far to shrink, and the correlation to shrink towards."""
+
+    intensity: float
+    target: float
+
+    def apply(self, products: np.ndarray, days: int) -> np.ndarray:
+        """Turn the products of standardised series into the shrunk correlations, in place."""
+        products *= (1 - self.intensity) / days
+        products += self.intensity * self.target
+        np.fill_diagonal(products, 1)
+        return products
+
+
+def shrunk_covariance(
+    returns: Any,
+    method: str = "ledoit_wolf",
+    *,
+    backend: str = "native",
+    workers: int | None = None,
+) -> Any:
+    """The covariance of one period's returns, shrunk so that it can be inverted.
+
+    Parameters
+    ----------
+    returns : Returns, DataFrame or array, days x stocks
+    method : {"ledoit_wolf", "schaefer_strimmer"}
+        Ledoit and Wolf (2004) shrink towards a constant correlation and keep the variances.
+        Schaefer and Strimmer (2005) shrink the correlations towards 0 and, as R's
+        ``corpcor::cov.shrink`` does, the variances towards their median.
+    backend : {"native", "reference"}
+    workers : int, optional
+
+    Returns
+    -------
+    DataFrame or array, stocks x stocks
+        In the caller's column order, labelled if ``returns`` is. Not annualised.
+    """
+    check_choice(method, "method", ("ledoit_wolf", "schaefer_strimmer"))
+    settings = Settings(method, 0.9, 1.0, None, None, 0, backend, workers)
+    panel = as_panel(returns)
+    days, stocks = panel.values.shape
+    require_memory(16 * stocks**2, f"The covariance of {stocks:,} stocks")
+    correlation = correlate(panel, settings)
+    assert correlation.deviation is not None
+    with serial_blas:
+        products = correlation.unscaled(settings)
+        shrunk = choose_shrinkage(correlation, settings, products).apply(products, days)
+    deviation = correlation.deviation
+    if method == "schaefer_strimmer":
+        deviation = _shrunk_deviation(correlation.values, deviation)
+    deviation = deviation * np.sqrt(days / (days - 1))
+    shrunk *= np.outer(deviation, deviation)
+    back = correlation.order.argsort()
+    covariance = shrunk[np.ix_(back, back)]
+    if panel.tickers is None:
+        return covariance
+    import pandas as pd
+
+    return pd.DataFrame(covariance, panel.tickers, panel.tickers, copy=False)
+
+
+def choose_shrinkage(
+    correlation: Correlation, settings: Settings, products: np.ndarray | None
+) -> Shrinkage:
+    """The method's own estimate. ``products`` are those of the series, if they are at hand."""
+    z, deviation = correlation.values, correlation.deviation
+    assert deviation is not None
+    stocks, days = z.shape
+    if stocks == 1:
+        return Shrinkage(0.0, 0.0)
+    ledoit_wolf = settings.method == "ledoit_wolf"
+    variance = (deviation / deviation.max()) ** 2 if ledoit_wolf else np.ones(stocks)
+    # The sum of the squared covariances is the same across days as across stocks.
+    if products is None:
+        across_days = (z * np.sqrt(variance)[:, None]).T
+        products = settings.kernels.row_products(across_days, workers=settings.workers)
+        squares = np.vdot(products, products) / days**2
+    else:
+        squares = np.einsum("ij,ij,j->i", products, products, variance) @ variance / days**2
+    estimate = _ledoit_wolf if ledoit_wolf else _schaefer_strimmer
+    return estimate(z, variance, float(squares))
+
+
+def _schaefer_strimmer(z: np.ndarray, variance: np.ndarray, squares: float) -> Shrinkage:
+    """The sum of Var(r_ij) over the sum of r_ij^2, for i != j."""
+    stocks, days = z.shape
+    z2 = z * z
+    fourth = ((z2.sum(axis=0) ** 2).sum() - np.vdot(z2, z2)) / days
+    signal = squares - stocks
+    return Shrinkage(_share((fourth - signal) / (days - 1), signal), 0.0)
+
+
+def _ledoit_wolf(z: np.ndarray, variance: np.ndarray, squares: float) -> Shrinkage:
+    """(pi - rho) / (gamma T), with the sample covariance divided by T - 1 as in PyPortfolioOpt."""
+    stocks, days = z.shape
+    mean_correlation = ((z.sum(axis=0) ** 2).mean() - stocks) / (stocks * (stocks - 1))
+    unbias = days / (days - 1)
+    centring = unbias * unbias - 2 * unbias
+    z2 = z * z
+    market = variance @ z
+    market_variance, own_squares = (market**2).mean(), variance @ variance
+
+    pi = ((variance @ z2) ** 2).mean() + centring * squares
+    pi_diagonal = variance**2 @ np.einsum("it,it->i", z2, z2) / days + centring * own_squares
+    z2 *= z
+    theta = ((variance @ z2) * market).mean() + centring * market_variance - pi_diagonal
+    rho = pi_diagonal + mean_correlation * theta
+    gamma = unbias**2 * (
+        (squares - own_squares)
+        - 2 * mean_correlation * (market_variance - own_squares)
+        + mean_correlation**2 * (variance.sum() ** 2 - own_squares)
+    )
+    return Shrinkage(_share((pi - rho) / days, gamma), float(mean_correlation))
+
+
+def _shrunk_deviation(z: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    """Opgen-Rhein and Strimmer (2007): the variances move towards their median."""
+    variance = (deviation / deviation.max()) ** 2
+    median = np.median(variance)
+    error = (variance**2 * (z * z).var(axis=1)).sum() / (z.shape[1] - 1)
+    intensity = _share(error, ((variance - median) ** 2).sum())
+    return deviation.max() * np.sqrt(intensity * median + (1 - intensity) * variance)
+
+
+def _share(error: float, distance: float) -> float:
+    """The estimate's error over its distance from the target, held between 0 and 1."""
+    return float(max(error, 0) / distance) if distance > max(error, 0) else 1.0
