@@ -25,3 +25,11 @@ CM_INLINE double sum_lanes(vdouble v) {
 CM_INLINE vdouble choose(vlong mask, vdouble a, vdouble b) {
     return (vdouble)((mask & (vlong)a) | (~mask & (vlong)b));
 }
+
+/* Keeps a loaded vector in a register: GCC would otherwise load it again for each use. */
+CM_INLINE vdouble in_register(vdouble v) {
+#if defined(CM_TARGET) && !defined(__clang__)
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}

@@ -1,2 +1,25 @@
-/* The ica kernels, as X(return type, name, (parameters)). */
-#define CM_ICA_KERNELS(X)
+/* JADE's kernels, as X(return type, name, (parameters)).
+ * A pair (i, j) with i >= j has the index i (i + 1) / 2 + j, and m = n (n + 1) / 2. */
+#define CM_MOMENT_PANEL 72
+#define CM_SWEEP_BLOCK 4
+
+#define CM_ICA_KERNELS(X)                                                                      \
+    X(int, add_moments,                                                                        \
+      (const double *x, ptrdiff_t day_stride, ptrdiff_t stock_stride, ptrdiff_t days,          \
+       ptrdiff_t n, const double *mean, ptrdiff_t panel, double *sums))                        \
+    X(void, finish_cumulants, (double *sums, ptrdiff_t n, double days))                        \
+    X(double, jacobi_sweep,                                                                    \
+      (double *stack, ptrdiff_t n, ptrdiff_t length, double *rotation, double least,           \
+       double stretch, ptrdiff_t first, ptrdiff_t count))                                      \
+    CM_CONTRAST_KERNELS(X, float)                                                              \
+    CM_CONTRAST_KERNELS(X, double)                                                             \
+    X(void, symmetrize_tensor, (float *tensor, ptrdiff_t n))
+
+#define CM_CONTRAST_KERNELS(X, real)                                                           \
+    X(void, pair_products_##real, (const real *rows, ptrdiff_t count, ptrdiff_t n, real *out)) \
+    X(void, apply_triangles_##real,                                                            \
+      (const real *triangles, const real *rows, ptrdiff_t n, real *out))                       \
+    X(void, day_overlaps_##real,                                                               \
+      (real *dots, ptrdiff_t count, ptrdiff_t days, ptrdiff_t first, const real *norms,        \
+       ptrdiff_t n))                                                                           \
+    X(double, pair_slopes_##real, (const real *overlaps, ptrdiff_t n, double *slopes))

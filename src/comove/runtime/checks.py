@@ -33,27 +33,35 @@ def check_number(value: Any, name: str, least: float = 0, most: float = math.inf
     return float(value)
 
 
-def as_floats(values: Any, name: str, shape: tuple[str, ...]) -> np.ndarray:
-    """``values`` as an aligned float64 array with the axes that ``shape`` names, none empty.
+def as_reals(values: Any, name: str, shape: tuple[str, ...]) -> np.ndarray:
+    """``values`` as an array of real numbers with the axes that ``shape`` names, none empty.
 
     It may be the caller's own array, so it must not be written to.
     """
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; fill or drop them first")
     array = np.asarray(values)
     if array.ndim != len(shape) or not array.size:
         raise ValueError(
             f"{name} must be a non-empty array of shape ({', '.join(shape)}), not {array.shape}"
         )
-    if array.dtype == np.float64 and array.flags.aligned:
+    if array.dtype.kind in "fiub":
         return array
-    if array.dtype.kind not in "fiubO":
+    if array.dtype.kind != "O":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    require_memory(8 * array.size, f"Converting {name} to float64")
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def as_floats(values: Any, name: str, shape: tuple[str, ...]) -> np.ndarray:
+    """As :func:`as_reals`, and aligned float64."""
+    array = as_reals(values, name, shape)
+    if array.dtype == np.float64 and array.flags.aligned:
+        return array
+    require_memory(8 * array.size, f"Converting {name} to float64")
+    return array.astype(np.float64)
 
 
 def check_finite(array: np.ndarray, name: str) -> float:

@@ -52,8 +52,12 @@ class Team:
         for helper in self._helpers:
             helper.join()
 
-    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """``[task(item) for item in items]``, shared among the threads."""
+    def map(
+        self, task: Callable[[Item], Result], items: Iterable[Item], share: bool = True
+    ) -> list[Result]:
+        """``[task(item) for item in items]``, shared among the threads unless told not to."""
+        if not share:
+            return [task(item) for item in items]
         pending = list(enumerate(items))[::-1]
         if len(pending) > 1 and self._workers is None:
             self._workers = count_workers(None)
@@ -97,3 +101,23 @@ class Team:
     def _serve(self) -> None:
         while (job := self._jobs.get()) is not None:
             job()
+
+
+def interruptibly(call: Callable[[], Result]) -> Result:
+    """``call()``, for one long library call that releases the GIL and cannot be cut into tasks.
+
+    Ctrl-C returns at once, and leaves the call to finish unobserved.
+    """
+    outcome: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            outcome.put((call(), None))
+        except BaseException as error:
+            outcome.put((None, error))
+
+    threading.Thread(target=run, name="comove", daemon=True).start()
+    result, error = outcome.get()
+    if error is not None:
+        raise error
+    return result

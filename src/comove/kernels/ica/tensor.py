@@ -1,0 +1,44 @@
+"""The fourth-order cumulant tensor."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from comove.kernels import _ica
+from comove.reference.ica.tensor import checked_cumulants
+from comove.runtime.threads import Team, spans
+
+_SHARED_FROM = 1e7  # multiply-adds: below this, starting a thread costs more than it saves
+_TASKS = 24
+_VALUES_PER_TASK = 2**18
+
+
+def cumulants(x: Any, *, workers: int | None = None) -> np.ndarray:
+    """Compiled twin of :func:`comove.reference.cumulants`, in memory that does not grow with T."""
+    with Team(workers) as team:
+        return checked_cumulants(partial(centred_cumulants, team=team), x, copies=1)
+
+
+def centred_cumulants(x: np.ndarray, mean: np.ndarray, team: Team) -> np.ndarray:
+    """The cumulants of ``x - mean``, unchecked."""
+    days, n = x.shape
+    m = n * (n + 1) // 2
+    panels = -(-m // _ica.MOMENT_PANEL)
+    work = days * m * m / 6
+    # A few panels are too few to share, so the days are dealt into lanes with sums of their own.
+    lanes = int(max(1, min(_TASKS // panels, work / _SHARED_FROM / panels, days / 1024)))
+    sums = np.zeros((lanes, m + 1, m))
+    blocks = spans(days, min(-(-days // lanes), max(256, _VALUES_PER_TASK // n)))
+
+    def add(task: tuple[int, int, slice]) -> None:
+        panel, lane, block = task
+        _ica.add_moments(np.require(x[block], np.float64, "A"), mean, panel, sums[lane])
+
+    for first in range(0, len(blocks), lanes):
+        dealt = list(enumerate(blocks[first : first + lanes]))
+        tasks = [(panel, lane, block) for panel in range(panels) for lane, block in dealt]
+        team.map(add, tasks, share=work > _SHARED_FROM)
+    total = sums[0] if lanes == 1 else sums.sum(axis=0)
+    _ica.finish_cumulants(total, n, days)
+    return total[:m]
