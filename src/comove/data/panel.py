@@ -35,6 +35,19 @@ class Panel:
         """A column as an error message names it."""
         return f"column {column if self.tickers is None else repr(self.tickers[column])}"
 
+    def require_finite(self) -> None:
+        """Raise a ValueError that names the first NaN or infinity, if there is one."""
+        finite = np.isfinite(self.values)
+        if finite.all():
+            return
+        row, column = map(int, np.unravel_index(finite.argmin(), finite.shape))
+        fault = "NaN" if np.isnan(self.values[row, column]) else "infinity"
+        where = f"in row {row}" if self.dates is None else f"at {self.dates[row]}"
+        raise ValueError(
+            f"{self.name(column)} holds {fault} {where}; comove.returns fills short gaps and "
+            "leaves out stocks with long ones"
+        )
+
 
 def as_panel(data: Any) -> Panel:
     """Take a ``Returns``, a pandas or polars frame, or an array, and change none of its values."""
@@ -63,7 +76,11 @@ def standardized(
     result = choose_backend(backend).standardize(panel.values, workers=workers)
     usable = result.low < result.high
     if not usable.all():
-        raise ValueError(_fault(panel, int(usable.argmin())))
+        panel.require_finite()
+        raise ValueError(
+            f"{panel.name(int(usable.argmin()))} is constant; drop it, or let comove.returns "
+            "leave it out"
+        )
     if refuse_prices and panel.returns is None and result.low.min() > 0:
         series = result.series
         persistence = np.einsum("it,it->i", series[:, 1:], series[:, :-1]) / days
@@ -74,15 +91,3 @@ def standardized(
                 "one before. Call comove.returns(prices) first"
             )
     return result
-
-
-def _fault(panel: Panel, column: int) -> str:
-    values = panel.values[:, column]
-    if np.isfinite(values).all():
-        return f"{panel.name(column)} is constant; drop it, or let comove.returns leave it out"
-    row = int(np.isfinite(values).argmin())
-    where = f"in row {row}" if panel.dates is None else f"at {panel.dates[row]}"
-    return (
-        f"{panel.name(column)} holds {'NaN' if np.isnan(values[row]) else 'infinity'} {where}; "
-        "comove.returns fills short gaps and leaves out stocks with long ones"
-    )

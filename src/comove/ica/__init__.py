@@ -1,0 +1,1 @@
+"""Shocks: JADE and PCA of returns, and the stories that their components tell."""

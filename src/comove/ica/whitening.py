@@ -1,0 +1,66 @@
+"""Whitening: the leading principal components, scaled to unit variance."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from comove.ica.products import gram, multiply
+from comove.runtime.threads import Team, interruptibly
+
+_RANK_TOLERANCE = 1e-12
+_WELL_CONDITIONED = 1e-4
+
+
+class Whitened(NamedTuple):
+    """``series = unmixing @ standardised`` (k x T) is white, and ``mixing`` (n x k) goes back.
+
+    ``complete`` says that the k series span the data, with nothing left over.
+    """
+
+    series: np.ndarray
+    unmixing: np.ndarray
+    mixing: np.ndarray
+    complete: bool
+
+
+def whiten(
+    standardized: np.ndarray, most: int, team: Team, weights: np.ndarray | None = None
+) -> Whitened:
+    """Whiten n x T series, each times its weight, to ``most`` components or their rank if lower."""
+    n, days = standardized.shape
+    data = standardized if weights is None else standardized * weights[:, None]
+    # With more stocks than days, the days' Gram matrix is smaller and has the same eigenvalues.
+    moments = gram(data if n <= days else data.T, team) / days
+    values, vectors = leading_eigenpairs(moments, most + 1)
+    rank = int(np.count_nonzero(values > _RANK_TOLERANCE * values[0]))
+    roots, vectors = np.sqrt(values[: min(rank, most)]), vectors[:, : min(rank, most)]
+    if n > days:
+        vectors = multiply(data, vectors, team) / (roots * np.sqrt(days))
+    unmixing, mixing = (vectors / roots).T, vectors * roots
+    if weights is not None:
+        unmixing, mixing = unmixing * weights, mixing / weights[:, None]
+    series = multiply(unmixing, standardized, team)
+    if roots[-1] ** 2 < _WELL_CONDITIONED * values[0]:
+        # Small eigenvalues carry the rounding of large ones. A second pass removes it.
+        factor = np.linalg.cholesky(gram(series, team) / days)
+        repair = np.linalg.inv(factor)
+        series, unmixing, mixing = (
+            multiply(repair, series, team),
+            repair @ unmixing,
+            mixing @ factor,
+        )
+    return Whitened(series, unmixing, mixing, rank <= most)
+
+
+def leading_eigenpairs(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """At least ``count`` eigenpairs of a symmetric matrix, or all of them, largest first."""
+    size = len(matrix)
+    if size > 1000:
+        values, vectors = interruptibly(lambda: np.linalg.eigh(matrix))
+    elif size > 6 * count:
+        values, vectors, found, _, _ = lapack.dsyevr(matrix.T, range="I", il=size - count + 1)
+        values = values[:found]
+    else:
+        values, vectors, _ = lapack.dsyevd(matrix.T)
+    return values[::-1], vectors[:, ::-1]
