@@ -95,7 +95,8 @@ def decompose(
 ) -> Decomposition:
     """Fit either method. Signals other than returns need ``refuse_prices=False``."""
     panel = as_panel(data)
-    require_feasible(*panel.values.shape[::-1], options)
+    days, stocks = panel.values.shape
+    require_feasible(stocks, days, options)
     prepared = standardized(panel, options.backend, options.workers, refuse_prices=refuse_prices)
     labels = Labels.of(panel)
     guess = None

@@ -64,7 +64,8 @@ class Labels:
     def records(self, **columns: Any) -> Any:
         """Named columns as a DataFrame, or as a structured array for a fit of an array."""
         if self.tickers is None:
-            return np.rec.fromarrays(list(columns.values()), names=list(columns))
+            fields = [(name, values.dtype) for name, values in columns.items()]
+            return np.rec.fromarrays(list(columns.values()), dtype=fields)
         import pandas as pd
 
         return pd.DataFrame(columns)
@@ -133,6 +134,6 @@ class Labels:
 def _position(value: Any, length: int, name: str) -> int:
     if not isinstance(value, Integral) or not -length <= int(value) < length:
         raise KeyError(
-            f"the fit was of an array, so a {name} is a number from 0 to {length - 1}, not {value!r}"
+            f"the fit was of an array, so a {name} is a number below {length}, not {value!r}"
         )
     return int(value) % length

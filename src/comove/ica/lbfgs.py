@@ -137,7 +137,7 @@ class Ascent:
         """The first of ever shorter steps that gains, which is then remembered."""
         noise = 30 * float(np.finfo(self._dtype).eps) * (point.contrast + self._n**2)
         for _ in range(6):
-            lower = np.zeros((self._n, self._n), self._dtype)
+            lower: np.ndarray = np.zeros((self._n, self._n), self._dtype)
             lower[self._pairs] = step
             trial = self._at(turned(point.rotation, lower - lower.T, self._team))
             gain = trial.contrast - point.contrast

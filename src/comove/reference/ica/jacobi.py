@@ -81,7 +81,7 @@ def jacobi_sweep(stack: np.ndarray, rotation: np.ndarray, least: float, stretch:
     left alone, and those under 0.1 are multiplied by ``stretch``.
     """
     n = len(rotation)
-    index = pairs(n).index
+    index = pairs(n).position
     blocks = [range(start, min(n, start + _BLOCK)) for start in range(0, n, _BLOCK)]
     order = [pair for two in combinations_with_replacement(blocks, 2) for pair in product(*two)]
     largest = 0.0
@@ -120,7 +120,7 @@ def diagonalize(
             stretch = 1.4  # Over-relaxing shortens a slow tail; below 2, a turn still gains.
         sweeps += 1
         progress.advance(note=f"largest angle {largest:.0e}")
-    diagonals = stack[pairs(n).index.diagonal(), :count].T / unit
+    diagonals = stack[pairs(n).position.diagonal(), :count].T / unit
     return JointDiagonalization(rotation, diagonals, largest <= tol, sweeps)
 
 

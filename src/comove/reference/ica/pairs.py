@@ -9,14 +9,14 @@ import numpy as np
 class Pairs(NamedTuple):
     """The m = n(n+1)/2 pairs ``(rows[a], columns[a])``.
 
-    ``counts[a]`` is how often pair ``a`` stands in the whole matrix, and ``index[i, j]`` is its
-    position, so ``triangle[index]`` is the whole matrix.
+    ``counts[a]`` is how often pair ``a`` stands in the whole matrix, and ``position[i, j]`` is its
+    place, so ``triangle[position]`` is the whole matrix.
     """
 
     rows: np.ndarray
     columns: np.ndarray
     counts: np.ndarray
-    index: np.ndarray
+    position: np.ndarray
 
 
 @lru_cache(maxsize=8)
