@@ -1,0 +1,1 @@
+"""Plotly figures of the results, and the report that gathers them."""
