@@ -1,1 +1,10 @@
 /* The bodies of the kernels in api.h. */
+#include "random.c"
+
+#include "adjacency.c"
+#include "lanczos.c"
+#include "louvain.c"
+#include "ranks.c"
+#include "select.c"
+#include "symmetry.c"
+#include "threshold.c"

@@ -26,7 +26,7 @@ class Comparison:
         Each unassociated stock counts as a group of its own.
     counts : DataFrame, groups x labels
     groups : DataFrame
-        For each ``group``: its labelled ``size``, its commonest ``label`` and that label's ``share``.
+        group; size, in labelled stocks; label, its commonest; and that label's share.
     strays : DataFrame
         The stocks that trade with another label's group: ticker, label, group, group_label.
     unlabelled : Index

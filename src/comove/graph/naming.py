@@ -72,7 +72,8 @@ class Naming:
     def table(self, **columns: Any) -> Any:
         """A DataFrame, or a structured array with the same columns."""
         if self.tickers is None:
-            return np.rec.fromarrays(list(columns.values()), names=list(columns)).view(np.ndarray)
+            fields = [(name, values.dtype) for name, values in columns.items()]
+            return np.rec.fromarrays(list(columns.values()), fields).view(fields, np.ndarray)
         import pandas as pd
 
         return pd.DataFrame(columns)

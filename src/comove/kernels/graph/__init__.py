@@ -1,10 +1,10 @@
-"""NumPy twins of the kernels for networks."""
+"""Kernels for networks."""
 
-from comove.reference.graph.communities import louvain, modularity
-from comove.reference.graph.eigen import leading_eigenpairs
-from comove.reference.graph.precision import partial_correlations, partial_factor, row_products
-from comove.reference.graph.ranks import average_ranks, rank_scores
-from comove.reference.graph.threshold import quantile_threshold, row_threshold, strongest_links
+from comove.kernels.graph.communities import louvain, modularity
+from comove.kernels.graph.eigen import leading_eigenpairs
+from comove.kernels.graph.precision import partial_correlations, partial_factor, row_products
+from comove.kernels.graph.ranks import average_ranks, rank_scores
+from comove.kernels.graph.threshold import quantile_threshold, row_threshold, strongest_links
 
 __all__ = [
     "average_ranks",

@@ -1,0 +1,140 @@
+"""Partial correlations, from a matrix or from the series behind it.
+
+The arithmetic is BLAS's. It is cut into pieces that do not depend on the number of threads, so that
+results repeat to the last bit and Ctrl-C waits for one piece at most.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from comove.kernels import _graph
+from comove.runtime.blas import serial_blas
+from comove.runtime.memory import require_memory
+from comove.runtime.threads import Team, spans
+
+_LONGEST_SUM = 16_384
+
+
+def row_products(rows: np.ndarray, *, workers: int | None = None) -> np.ndarray:
+    """Compiled twin of :func:`comove.reference.row_products`."""
+    with serial_blas, Team(workers) as team:
+        return products_of_rows(rows, team)
+
+
+def partial_correlations(matrix: np.ndarray, *, workers: int | None = None) -> np.ndarray:
+    """Compiled twin of :func:`comove.reference.partial_correlations`."""
+    matrix = np.require(matrix, np.float64, "CAW")
+    with serial_blas, Team(workers) as team:
+        blocks = _blocks(len(matrix))
+        for k in range(len(blocks)):
+            _sweep(matrix, blocks, k, team)
+        scale = 1 / np.sqrt(-matrix.diagonal())
+        team.map(
+            lambda part: _graph.finish_partials(matrix, part.start, part.stop, scale),
+            spans(len(matrix), 64)[::-1],
+        )
+    return matrix
+
+
+def partial_factor(rows: np.ndarray, ridge: float, *, workers: int | None = None) -> np.ndarray:
+    """Compiled twin of :func:`comove.reference.partial_factor`."""
+    stocks, days = rows.shape
+    require_memory(8 * days * (stocks + days), f"Inverting {stocks:,} stocks x {days:,} days")
+    factor = np.empty((stocks, days))
+    blocks = spans(days, 128)
+
+    def solve(part: slice) -> None:
+        g = factor[part]
+        for block, inverse in zip(blocks, inverses, strict=True):
+            before = slice(block.start)
+            rest = rows[part, block] - g[:, before] @ root[block, before].T
+            np.matmul(rest, inverse.T, out=g[:, block])
+        g /= np.sqrt(1 - np.einsum("it,it->i", g, g))[:, None]
+
+    with serial_blas, Team(workers) as team:
+        root = products_of_rows(rows.T, team)
+        np.fill_diagonal(root, root.diagonal() + ridge)
+        inverses = [_eliminate(root, block, team) for block in blocks]
+        team.map(solve, _pieces(stocks, 512))
+    return factor
+
+
+def products_of_rows(rows: np.ndarray, team: Team) -> np.ndarray:
+    """``rows @ rows.T``, exactly symmetric, for a caller that holds BLAS to one thread."""
+    count, length = rows.shape
+    require_memory(8 * count * count, f"A matrix of {count:,} x {count:,}")
+    products = np.empty((count, count))
+    parts = _pieces(count, 512) if count * count * length > 2e7 else [slice(count)]
+
+    def fill(task: tuple[slice, slice, slice]) -> None:
+        a, b, terms = task
+        if terms.start:
+            products[a, b] += rows[a, terms] @ rows[b, terms].T
+        else:
+            np.matmul(rows[a, terms], rows[b, terms].T, out=products[a, b])
+        if a != b:
+            products[b, a] = products[a, b].T
+
+    # A tile on the diagonal is half the work, so those come last and even out the threads.
+    tiles = [(a, b) for k, a in enumerate(parts) for b in parts[:k]] + [(a, a) for a in parts]
+    for terms in spans(length, _LONGEST_SUM):
+        team.map(fill, [(a, b, terms) for a, b in tiles])
+    return products
+
+
+def _pieces(length: int, most: int) -> list[slice]:
+    """An even number of near-equal slices."""
+    return spans(length, -(-length // (2 * -(-length // (2 * most)))))
+
+
+def _blocks(n: int) -> list[slice]:
+    return spans(n, 128 if n < 1000 else 256)
+
+
+def _inverse_root(block: np.ndarray) -> np.ndarray:
+    """The inverse of the Cholesky factor of a block whose lower triangle is given."""
+    root, fault = lapack.dpotrf(block, lower=True)
+    if fault:
+        raise np.linalg.LinAlgError("Matrix is not positive definite")
+    return lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
+
+
+def _eliminate(matrix: np.ndarray, block: slice, team: Team) -> np.ndarray:
+    """One block column of Cholesky's factor L, below the block; returns the block of L inverted."""
+    before = slice(block.start)
+    done = matrix[block, before]
+    inverse = _inverse_root(matrix[block, block] - done @ done.T)
+
+    def finish(part: slice) -> None:
+        rows = matrix[block.stop :][part]
+        np.matmul(rows[:, block] - rows[:, before] @ done.T, inverse.T, out=rows[:, block])
+
+    if block.stop < len(matrix):
+        team.map(finish, _pieces(len(matrix) - block.stop, 512))
+    return inverse
+
+
+def _sweep(matrix: np.ndarray, blocks: list[slice], k: int, team: Team) -> None:
+    """Beaton's sweep on one block of the lower triangle. Sweeping all leaves minus the inverse."""
+    pivot = blocks[k]
+    root = _inverse_root(matrix[pivot, pivot])
+    inverse = root.T @ root
+    matrix[pivot, pivot] = -inverse
+    before, after = slice(pivot.start), slice(pivot.stop, None)
+    # The pivot's column as it stands, without the pivot itself.
+    column = np.concatenate([matrix[pivot, before].T, matrix[after, pivot]])
+    size = pivot.stop - pivot.start
+
+    def update(rows: slice) -> None:
+        if rows.start < pivot.start:
+            weights = column[rows] @ inverse
+            matrix[rows, : rows.stop] -= weights @ column[: rows.stop].T
+            matrix[pivot, rows] = weights.T
+        else:
+            weights = column[rows.start - size : rows.stop - size] @ inverse
+            change = weights @ column[: rows.stop - size].T
+            matrix[rows, before] -= change[:, before]
+            matrix[rows, pivot.stop : rows.stop] -= change[:, pivot.start :]
+            matrix[rows, pivot] = weights
+
+    team.map(update, [rows for rows in blocks[::-1] if rows != pivot])

@@ -1,0 +1,70 @@
+"""A symmetric matrix seen a strip of rows at a time, whether it is stored or is F F'."""
+
+import numpy as np
+from scipy import sparse
+
+from comove.kernels import _graph
+from comove.runtime.threads import Team
+
+Strips = list[tuple[int, _graph.Rows]]
+
+
+class Symmetric:
+    """A row-major matrix or, if ``factored``, the F of F F' with its diagonal set to 1."""
+
+    def __init__(self, values: np.ndarray, factored: bool, team: Team) -> None:
+        self.values = np.require(values, np.float64, "CA")
+        self.factored, self.team, self.n = factored, team, len(values)
+
+    @property
+    def diagonal(self) -> np.ndarray:
+        return np.ones(self.n) if self.factored else self.values.diagonal()
+
+    def block(self, rows: slice | np.ndarray, columns: slice) -> np.ndarray:
+        """A block of the matrix. Where it crosses a factored one's diagonal it means nothing."""
+        if self.factored:
+            return self.values[rows] @ self.values[columns].T
+        return self.values[rows, columns]
+
+    def entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Scattered entries."""
+        if self.factored:
+            return np.einsum("ik,ik->i", self.values.take(rows, 0), self.values.take(columns, 0))
+        return self.values[rows, columns]
+
+    def collect(self, bars: np.ndarray) -> Strips:
+        """The upper triangle's entries above the bar of their row or column, a strip at a time."""
+        # A strip of a thin F is scanned while it is still in cache. For a thick F, what counts is
+        # enough rows to repay BLAS for packing the columns.
+        thick = self.factored and self.values.shape[1] > 64
+        parts, first = [], 0
+        while first < self.n:
+            width = self.n - first
+            rows = min(max(width // 12, 128), 384) if thick else max(16, min(160_000 // width, 256))
+            parts.append(slice(first, min(first + rows, self.n)))
+            first += rows
+
+        def scan(rows: slice) -> tuple[int, _graph.Rows]:
+            strip = self.block(rows, slice(rows.start, None))
+            return rows.start, _graph.collect(strip, bars, rows.start)
+
+        return self.team.map(scan, parts)
+
+
+def assemble(strips: Strips, cutoffs: np.ndarray) -> _graph.Rows:
+    """Prune the strips to what exceeds the cut-off of either end, and mirror that into a graph."""
+    starts = np.zeros(len(cutoffs) + 1, np.int64)
+    for origin, strip in strips:
+        _graph.prune(strip, origin, cutoffs, starts[1:])
+    starts = starts.cumsum()
+    filling = _graph.Rows(starts.copy(), np.empty(starts[-1], np.int32), np.empty(starts[-1]))
+    for origin, strip in strips:
+        _graph.mirror(strip, origin, filling)
+    return _graph.Rows(starts, filling.columns, filling.weights)
+
+
+def to_scipy(graph: _graph.Rows) -> sparse.csr_array:
+    """The same arrays as a SciPy matrix, with 32-bit indices where they fit."""
+    n = len(graph.starts) - 1
+    starts = graph.starts.astype(np.int32) if graph.starts[-1] < 2**31 else graph.starts
+    return sparse.csr_array((graph.weights, graph.columns, starts), shape=(n, n))

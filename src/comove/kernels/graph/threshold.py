@@ -1,0 +1,187 @@
+"""Keeping the largest entries of a symmetric matrix, exactly, without sorting or storing it.
+
+A small sample gives a bar that is almost surely below the cut-off. One pass keeps what exceeds the
+bar, and the cut-off is found among those. If the bar proves too high, it is lowered and the pass
+runs again, so the sample decides only the time and never the result.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from comove.kernels import _graph
+from comove.kernels.graph.precision import products_of_rows
+from comove.kernels.graph.strips import Strips, Symmetric, assemble, to_scipy
+from comove.reference.graph.checks import as_square, check_symmetric
+from comove.reference.graph.threshold import Links
+from comove.runtime.blas import serial_blas
+from comove.runtime.checks import check_number, symmetry_tolerance
+from comove.runtime.memory import require_memory
+from comove.runtime.threads import Team, spans
+
+# How many standard errors of the sample a bar lies below the estimated cut-off.
+_MARGIN = 4.0
+_ROW_MARGIN = 5.5
+_ROW_SAMPLE = 400
+# Up to this many rows, storing F F' for a moment is quicker than sampling each row.
+_MOST_STORED = 4000
+_ENTRIES_PER_TASK = 150_000
+
+
+def quantile_threshold(
+    matrix: Any, quantile: float, *, workers: int | None = None
+) -> sparse.csr_array:
+    """Compiled twin of :func:`comove.reference.quantile_threshold`."""
+    quantile = check_number(quantile, "quantile", 0, 1)
+    with Team(workers) as team:
+        source = Symmetric(_checked(matrix, quantile, team)[0], False, team)
+        return _whole(source, quantile, -math.inf).graph
+
+
+def row_threshold(matrix: Any, quantile: float, *, workers: int | None = None) -> sparse.csr_array:
+    """Compiled twin of :func:`comove.reference.row_threshold`."""
+    quantile = check_number(quantile, "quantile", 0, 1)
+    with Team(workers) as team:
+        array, exact = _checked(matrix, quantile, team)
+        if not exact:
+            require_memory(9 * array.size, f"Mirroring {len(array):,} x {len(array):,} entries")
+            array = np.where(np.tri(len(array), dtype=bool), array.T, array)
+        return _by_row(Symmetric(array, False, team), quantile, 0.0).graph
+
+
+def strongest_links(
+    values: np.ndarray,
+    quantile: float,
+    *,
+    factored: bool = False,
+    per_row: bool = False,
+    least: float = -np.inf,
+    workers: int | None = None,
+) -> Links:
+    """Compiled twin of :func:`comove.reference.strongest_links`."""
+    quantile = check_number(quantile, "quantile", 0, 1)
+    _require_room(len(values), 2 * (1 - quantile) if per_row else 1 - quantile)
+    with serial_blas, Team(workers) as team:
+        source = Symmetric(values, factored, team)
+        return (_by_row if per_row else _whole)(source, quantile, float(least))
+
+
+def _whole(source: Symmetric, quantile: float, least: float) -> Links:
+    """One cut-off: the type 7 quantile of all n x n entries."""
+    n = source.n
+    position = quantile * (n * n - 1)
+    # Counting down from the largest, the cut-off lies between entries `ahead` and `ahead - 1`.
+    ahead = n * n - 1 - math.floor(position)
+    # Each pair stands twice and the diagonal once, so those two are the diagonal's or these pairs'.
+    pairs = n * (n - 1) // 2
+    first, last = max(ahead - 1 - n, 0) // 2, min(ahead // 2 + 1, pairs)
+    for margin in (_MARGIN, 4 * _MARGIN, math.inf):
+        strips = source.collect(np.full(n, _sampled_bar(source, last / max(pairs, 1), margin)))
+        found = np.concatenate([strip.weights for _, strip in strips])
+        if len(found) >= last:
+            break
+    near = found[:0]
+    if last > first:
+        found.partition(len(found) - first - 1)
+        near = np.sort(found[: len(found) - first])[first - last :]
+    near = np.sort(np.concatenate([near, near, source.diagonal]))[::-1]
+    low, high = float(near[ahead - 2 * first]), float(near[max(ahead - 1, 0) - 2 * first])
+    # NumPy's way to interpolate, which is exact at both ends.
+    share = position - math.floor(position)
+    cutoff = low + (high - low) * share if share < 0.5 else high - (high - low) * (1 - share)
+    cutoffs = np.full(n, max(cutoff, least))
+    return Links(to_scipy(assemble(strips, cutoffs)), cutoffs)
+
+
+def _sampled_bar(source: Symmetric, share: float, margin: float) -> float:
+    """A value that at least ``share`` of the pairs exceed, unless the sample is ``margin`` off."""
+    n, size = source.n, min(3 * source.n, 10_000)
+    place = _cautious_place(share, size, margin)
+    if n < 150 or place >= size:
+        return -math.inf
+    rows, columns = np.random.default_rng(0).integers([[n], [n - 1]], size=(2, size))
+    columns += columns >= rows
+    sample = np.concatenate([source.entries(rows[k], columns[k]) for k in spans(size, 2000)])
+    sample.partition(size - 1 - int(place))
+    return math.nextafter(sample[size - 1 - int(place)], -math.inf)
+
+
+def _cautious_place(share: float, size: int, margin: float) -> float:
+    """How far down a sorted sample to go, to be past the top ``share`` of what it came from."""
+    return max(share * size + margin * math.sqrt(share * (1 - share) * size + 1), 0)
+
+
+def _by_row(source: Symmetric, quantile: float, least: float) -> Links:
+    """A cut-off for each row: the entry off the diagonal that is at or just below the quantile."""
+    n, team = source.n, source.team
+    if n == 1:
+        return _whole(source, quantile, least)
+    ahead = n - 2 - math.floor(quantile * (n - 2))
+    if source.factored and n > _MOST_STORED:
+        strips, cutoffs = _by_sampled_row(source, ahead, least)
+    else:
+        if source.factored:
+            source = Symmetric(products_of_rows(source.values, team), False, team)
+        cutoffs = np.empty(n)
+        team.map(
+            lambda rows: _graph.kth_in_rows(source.values[rows], rows.start, ahead, cutoffs[rows]),
+            spans(n, max(1, _ENTRIES_PER_TASK // n)),
+        )
+        strips = source.collect(np.maximum(cutoffs, least, out=cutoffs))
+    return Links(to_scipy(assemble(strips, cutoffs)), cutoffs)
+
+
+def _by_sampled_row(source: Symmetric, ahead: int, least: float) -> tuple[Strips, np.ndarray]:
+    """Strips that hold every link and more, and each row's exact cut-off, from one triangle."""
+    n, team, size = source.n, source.team, min(_ROW_SAMPLE, source.n)
+    sample = source.values[np.random.default_rng(0).choice(n, size, replace=False)]
+    place = _cautious_place((ahead + 1) / (n - 1), size, _ROW_MARGIN)
+    bars, parts = np.full(n, -np.inf), spans(n, 512)
+    if place < size:
+        team.map(
+            lambda rows: _graph.kth_in_rows(
+                source.values[rows] @ sample.T, -1, int(place), bars[rows]
+            ),
+            parts,
+        )
+    bars = np.maximum(np.nextafter(bars, -np.inf), least)
+    while True:
+        strips = source.collect(bars)
+        cutoffs = _among_candidates(assemble(strips, bars), ahead, parts, team)
+        # A row's cut-off is sure if it is above the bar, since nothing above the bar is missing.
+        unsure = (cutoffs <= bars) & (bars > least)
+        if not unsure.any():
+            return strips, np.maximum(cutoffs, least)
+        bars[unsure] = least
+
+
+def _among_candidates(graph: _graph.Rows, ahead: int, parts: list[slice], team: Team) -> np.ndarray:
+    cutoffs = np.full(len(graph.starts) - 1, -np.inf)
+    team.map(lambda rows: _graph.kth_in_sparse_rows(graph, rows.start, ahead, cutoffs[rows]), parts)
+    return cutoffs
+
+
+def _checked(matrix: Any, quantile: float, team: Team) -> tuple[np.ndarray, bool]:
+    """``matrix`` in row-major order, and whether it is symmetric to the last bit."""
+    array = as_square(matrix)
+    n = len(array)
+    _require_room(n, 1 - quantile, copies=not array.flags.forc)
+    rows = array.T if array.flags.f_contiguous else np.ascontiguousarray(array)
+    parts = [slice(first, min(first + 64, n)) for first in range(0, n, 64)]
+    measured = team.map(lambda part: _graph.asymmetry(rows, part.start, part.stop), parts)
+    gap, peak = np.max(measured, axis=0)
+    tolerance = symmetry_tolerance(matrix)
+    if not gap <= tolerance * peak:
+        check_symmetric(array, tolerance)
+    # The transpose stands in for a column-major matrix only if the two are the same.
+    return (np.ascontiguousarray(array) if gap and array.flags.f_contiguous else rows), not gap
+
+
+def _require_room(n: int, share: float, copies: bool = False) -> None:
+    require_memory(
+        n * n * (22 * min(share + 0.03, 1) + 8 * copies),
+        f"Keeping {min(share, 1):.0%} of {n:,} x {n:,} entries",
+        "A higher quantile keeps fewer.",
+    )
