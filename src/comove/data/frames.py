@@ -2,16 +2,76 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+
+from comove.data.dates import looks_like_date, parse_dates
+
+_FLOAT64 = np.dtype(np.float64)
+# A column of numbers such as 20240131 is told from a stock only by its name.
+_NUMBERED_DATES = ("date", "Date", "DATE", "trade_date", "timestamp", "Timestamp")
 
 
 def as_frame(data: Any) -> pd.DataFrame:
-    """A pandas or polars frame as a pandas one, with time as its index and unique columns."""
-    if not isinstance(data, pd.DataFrame):
-        data = pd.DataFrame({name: data[name].to_numpy() for name in data.columns})
-    if not data.columns.is_unique:
-        raise ValueError(f"column {data.columns[data.columns.duplicated()][0]!r} appears twice")
-    if isinstance(data.index, pd.DatetimeIndex):
+    """A pandas or polars frame as a pandas one, with time as its index and unique columns.
+
+    No value is changed, and a frame that needs nothing is returned as it is.
+    """
+    frame = data if isinstance(data, pd.DataFrame) else as_pandas(data)
+    if not frame.columns.is_unique:
+        raise ValueError(f"column {frame.columns[frame.columns.duplicated()][0]!r} appears twice")
+    if isinstance(frame.index, pd.DatetimeIndex) or frame.empty:
+        return frame
+    name = _date_column(frame)
+    if name is None:
+        return frame
+    return frame.drop(columns=name).set_axis(as_dates(pd.Index(frame[name])))
+
+
+def as_pandas(data: Any) -> pd.DataFrame:
+    """A pandas or polars frame or series as a pandas frame. Polars needs no pyarrow for it."""
+    if isinstance(data, pd.DataFrame):
         return data
-    dated = data.select_dtypes(["datetime", "datetimetz"]).columns
-    return data.set_index(dated[0]) if len(dated) else data
+    if hasattr(data, "collect"):
+        data = data.collect()
+    if hasattr(data, "to_frame"):
+        return as_pandas(data.to_frame())
+    if not hasattr(data, "get_columns"):
+        raise ValueError(f"expected a pandas or polars frame, not {type(data).__name__}")
+    columns = {}
+    for column in data.get_columns():
+        values, zone = column.to_numpy(), getattr(column.dtype, "time_zone", None)
+        if zone:
+            values = pd.DatetimeIndex(values, tz="UTC").tz_convert(zone)
+        columns[column.name] = values
+    return pd.DataFrame(columns)
+
+
+def as_dates(labels: pd.Index) -> pd.DatetimeIndex:
+    """A frame's labels as dates."""
+    if labels.hasnans:
+        raise ValueError(f"the date of row {labels.isna().argmax()} is missing")
+    try:
+        return parse_dates(labels).instants.rename(labels.name)
+    except ValueError as error:
+        raise ValueError(f"{error} (comove.read_prices takes a frame and such options)") from None
+
+
+def holds_dates(values: pd.Index | pd.Series) -> bool:
+    """Whether the first value is a date, a period, or text shaped like a date."""
+    if values.dtype.kind == "M" or isinstance(values.dtype, pd.PeriodDtype):
+        return True
+    return values.dtype.kind == "O" and looks_like_date(str(values.array[0]).strip())
+
+
+def _date_column(frame: pd.DataFrame) -> Any:
+    dtypes = frame.dtypes.tolist()
+    if dtypes.count(_FLOAT64) < len(dtypes):
+        for position, dtype in enumerate(dtypes):
+            if dtype.kind in "MO" and holds_dates(frame.iloc[:, position]):
+                return frame.columns[position]
+    for name in _NUMBERED_DATES:
+        # DATE is a ticker too, so the values must be too large for prices or returns.
+        if name in frame.columns and frame[name].dtype.kind in "if" and frame[name].min() > 1e4:
+            return name
+    return None

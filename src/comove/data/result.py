@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from comove.data.audit import summarize
+from comove.data.timeline import spell
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Returns:
     """Complete returns, with the prices they came from and a record of the cleaning.
 
@@ -16,6 +19,7 @@ class Returns:
     kind : {"log", "simple", "diff"}
     audit : DataFrame
         One row for each thing changed, left out or worth a look: ticker, date, finding, action.
+        The ticker or the date is missing where a finding concerns them all.
     prices : DataFrame, (days + 1) x stocks
         The cleaned prices whose returns are ``frame``.
     """
@@ -24,3 +28,15 @@ class Returns:
     kind: str
     audit: pd.DataFrame
     prices: pd.DataFrame
+
+    def summary(self) -> str:
+        """What the cleaning did, in a sentence or two."""
+        return summarize(self.audit)
+
+    def __repr__(self) -> str:
+        rows, stocks = self.frame.shape
+        first, last = map(spell, self.frame.index[[0, -1]])
+        return (
+            f"Returns ({self.kind}): {stocks:,} stocks x {rows:,} periods, {first} to {last}\n"
+            f"{self.summary()}"
+        )

@@ -1,0 +1,53 @@
+"""What vendors call their columns."""
+
+import re
+from typing import Any
+
+# Each tuple is in order of preference, and spelled as ``key`` leaves it.
+DATES = (
+    *("date", "datetime", "tradedate", "tradingdate", "datadate", "pricedate", "dlycaldt"),
+    *("dates", "timestamp", "datum", "data", "fecha", "time", "day", "month", "year", "index"),
+)
+TICKERS = (
+    *("permno", "ticker", "symbol", "tickersymbol", "tic", "ric", "tscode", "code", "isin"),
+    *("stock", "asset", "security", "instrument", "id", "name", "company", "variable"),
+)
+ADJUSTED = (
+    *("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjustedclosingprice"),
+    *("adjustedprice", "adjprice", "adjusted"),
+)
+CLOSES = (
+    *("close", "closelast", "closeprice", "closingprice", "pxlast", "lastprice", "price"),
+    *("prices", "dlyprc", "prccd", "prc", "last", "settle", "nav"),
+)
+RETURNS = ("ret", "return", "returns", "dlyret", "logreturn", "totalreturn")
+NOT_PRICES = (
+    *("open", "high", "low", "volume", "vol", "adjvolume", "pxvolume", "amount", "turnover"),
+    *("dividends", "stocksplits", "capitalgains", "change", "openint", "marketcap", "shares"),
+)
+FIELDS = frozenset(ADJUSTED + CLOSES + RETURNS + NOT_PRICES)
+# LOW, OPEN, NAV and others are tickers too. These never are.
+SURELY_FIELDS = frozenset(name for name in FIELDS if len(name) > 4)
+
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+# Some vendors number their columns ("4. close") or add a unit ("Close (USD)").
+_DECORATION = re.compile(r"^\d+[a-z]?\. |(?<=\w) ?\((?:[a-z]{3}|\W)\)$")
+
+
+def key(name: Any) -> str:
+    """A column's name without its case, spaces and punctuation."""
+    text = str(name).casefold()
+    return text if text.isalnum() else _NOT_A_LETTER.sub("", _DECORATION.sub("", text.strip()))
+
+
+def first_of(wanted: tuple[str, ...], keys: list[str]) -> int | None:
+    """The position among ``keys`` of the most preferred name that is there."""
+    present = set(keys)
+    return next((keys.index(name) for name in wanted if name in present), None)
+
+
+def listed(names: Any, most: int = 8) -> str:
+    """The first few of some names, for a message."""
+    names = [str(name) for name in names]
+    shown = ", ".join(name if len(name) <= 60 else f"{name[:60]}..." for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

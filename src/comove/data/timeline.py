@@ -1,0 +1,156 @@
+"""Putting rows in the order of time: one row a date, within a window, at a frequency."""
+
+import re
+from datetime import datetime, time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from comove.data.dates import Stamps, parse_dates
+
+FREQUENCIES = {"daily": "D", "weekly": "W-FRI", "monthly": "M"}
+# Two exports of one price may differ in their last digits.
+_SAME_PRICE = 1e-9
+
+
+def spell(date: Any) -> str:
+    """A row's label as a message gives it."""
+    if isinstance(date, pd.Timestamp) and date == date.normalize():
+        return date.date().isoformat()
+    return f"row {date}" if isinstance(date, int | np.integer) else str(date)
+
+
+def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
+    """Each bar's date at its own exchange, or None if the bars are intraday."""
+    days = stamps.clock.normalize()
+    times = stamps.clock - days
+    if not times.asi8.any():
+        return days
+    if not _daily(stamps.clock, values):
+        return None
+    if stamps.instants.tz is None:
+        return days
+    if not days.has_duplicates and not stamps.clock.equals(stamps.instants.tz_convert(None)):
+        return days
+    # Joining exchanges converts their bars to one zone, where Hong Kong's Monday can begin on
+    # Sunday. The bars that share a time of day are moved by a day if that clears the weekend.
+    codes = times.factorize()[0]
+    weekdays = days.dayofweek.to_numpy()
+    stay, later, earlier = (np.bincount(codes, (weekdays + by) % 7 > 4) == 0 for by in (0, 1, -1))
+    shift = np.select([stay, later, earlier], [0, 1, -1], 0)[codes]
+    return days + shift.astype("timedelta64[D]")
+
+
+def _daily(clock: pd.DatetimeIndex, values: np.ndarray) -> bool:
+    """Whether the best-quoted stocks each have about a day, or more, between their quotes."""
+    quoted = ~np.isnan(values)
+    for column in np.argsort(-quoted.sum(axis=0), kind="stable")[:5]:
+        steps = np.diff(np.unique(clock.to_numpy()[quoted[:, column]]))
+        if steps.size and np.median(steps) < np.timedelta64(20, "h"):
+            return False
+    return True
+
+
+def merge_rows(
+    values: np.ndarray, dates: pd.Index, tickers: pd.Index
+) -> tuple[np.ndarray, pd.Index]:
+    """Sort the rows by date and make one of those that share a date, if they agree."""
+    if not dates.is_monotonic_increasing:
+        order = dates.argsort(kind="stable")
+        values, dates = values[order], dates[order]
+    if dates.is_unique:
+        return values, dates
+    starts = np.flatnonzero(~dates.duplicated())
+    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    clashes = np.argwhere(disagree(low, high))
+    if clashes.size:
+        row, column = clashes[0]
+        raise clash(tickers[column], dates[starts[row]], low[row, column], high[row, column])
+    return high, dates[starts]
+
+
+def disagree(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Where both arrays have a value, and not the same one."""
+    with np.errstate(invalid="ignore"):
+        return np.abs(first - second) > _SAME_PRICE * np.minimum(np.abs(first), np.abs(second))
+
+
+class RepeatedDate(ValueError):
+    """One stock has two different values on one date."""
+
+
+def clash(ticker: Any, date: Any, first: float, second: float) -> RepeatedDate:
+    """The error for a repeated date."""
+    return RepeatedDate(
+        f"{spell(date)} appears more than once, and {ticker} has both {first:.12g} and "
+        f"{second:.12g} there; remove the wrong one"
+    )
+
+
+def as_date(value: Any, name: str) -> pd.Period:
+    """The span of time that an argument names: "2020" is a year, and "2020-03-04" a day."""
+    try:
+        if isinstance(value, str) and not re.match(r"\d{4}", value):
+            value = parse_dates(pd.Index([value])).clock[0]
+        if isinstance(value, datetime):
+            midnight = value.time() == time()
+            return pd.Period(value.replace(tzinfo=None), "D" if midnight else "us")
+        period = pd.Period(str(value))
+        if period is not pd.NaT:
+            return period
+    except ValueError:
+        pass
+    raise ValueError(f"{name}= must be a date such as 2020-01-31, not {value!r}")
+
+
+def window(dates: pd.Index, start: Any, end: Any) -> slice:
+    """The rows from ``start`` to ``end``, both included."""
+    if start is None and end is None:
+        return slice(None)
+    if isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
+        clock = parse_dates(dates).clock
+        inside = np.ones(len(dates), bool)
+        if start is not None:
+            inside &= clock >= as_date(_in_zone(start, dates), "start").start_time
+        if end is not None:
+            inside &= clock <= as_date(_in_zone(end, dates), "end").end_time
+        rows = np.flatnonzero(inside)
+    elif all(bound is None or bound in dates for bound in (start, end)):
+        rows = np.arange(len(dates))[dates.slice_indexer(start, end)]
+    else:
+        raise ValueError("the rows have no dates, so start= and end= must be labels of rows")
+    if not rows.size:
+        raise ValueError(
+            f"no row lies within start= and end=; the data runs from {spell(dates[0])} to "
+            f"{spell(dates[-1])}"
+        )
+    return slice(rows[0], rows[-1] + 1)
+
+
+def _in_zone(bound: Any, dates: pd.Index) -> Any:
+    zone = getattr(dates, "tz", None)
+    return bound.astimezone(zone) if zone and getattr(bound, "tzinfo", None) else bound
+
+
+def period_ends(dates: pd.Index, frequency: str) -> np.ndarray:
+    """The position of the last row of each day, week or month."""
+    if not isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
+        raise ValueError(f'frequency="{frequency}" needs dates, and these rows have none')
+    periods = parse_dates(dates).clock.to_period(FREQUENCIES[frequency]).asi8
+    return np.flatnonzero(np.append(periods[1:] != periods[:-1], True))
+
+
+def label_before(dates: pd.Index) -> pd.Index:
+    """``dates`` with one more label in front, a usual step before the first."""
+    if not isinstance(dates, pd.DatetimeIndex):
+        counts = isinstance(dates, pd.PeriodIndex) or dates.dtype.kind in "if"
+        return dates.insert(0, dates[0] - 1 if counts else "start")
+    step = (dates[1:] - dates[:-1]).median() if len(dates) > 1 else pd.Timedelta(days=1)
+    if step.days >= 28:
+        months = round(step.days / 30.4)
+        ends = dates.is_month_end.all()
+        step = pd.offsets.MonthEnd(months) if ends else pd.DateOffset(months=months)
+    elif 1 <= step.days < 5 and dates.dayofweek.max() < 5:
+        step = pd.offsets.BDay()
+    return dates.insert(0, dates[0] - step)
