@@ -1,9 +1,11 @@
 """One self-contained HTML page about a panel of stocks."""
 
-import html
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from comove.data.cleaning import returns
 from comove.data.result import Returns
@@ -12,6 +14,8 @@ from comove.graph.result import Network
 from comove.ica.fit import jade
 from comove.ica.result import Decomposition
 from comove.runtime.files import written_whole
+from comove.runtime.progress import Progress
+from comove.view.page import STAGES, Page
 
 
 def report(
@@ -24,10 +28,76 @@ def report(
     progress: bool | None = None,
     **cleaning: Any,
 ) -> Path:
-    """Write the summaries of both methods as a page, and return its path."""
-    clean = data if isinstance(data, Returns) else returns(data, **cleaning)
-    results = [ica or jade(clean, progress=progress), network or graph_fit.network(clean)]
-    text = html.escape("\n\n".join([title or "comove", *map(repr, results)]))
-    with written_whole(path) as temporary:
-        temporary.write_text(f'<!doctype html><meta charset="utf-8"><pre>{text}</pre>', "utf-8")
+    """Write both methods' findings and figures as one HTML page that works offline.
+
+    If one method cannot run on the data, the page says why and shows the other.
+
+    Parameters
+    ----------
+    data : Returns, or prices, days x stocks
+    path : str or path
+        The file is replaced only once the whole page is ready.
+    ica, network : Decomposition and Network, optional
+        Results of :func:`comove.jade` and :func:`comove.network` on the same returns, to show in
+        place of fits with the default settings.
+    title : str, optional
+    progress : bool, optional
+        By default a long run shows a bar on a terminal or in a notebook.
+    **cleaning
+        Options of :func:`comove.returns`, such as ``splits="adjust"``, if ``data`` is prices.
+
+    Returns
+    -------
+    Path
+        The page.
+    """
+    if isinstance(data, Returns) and cleaning:
+        raise ValueError(
+            f"{min(cleaning)}= applies to prices; these returns have been cleaned already"
+        )
+    # The destination is tried first, so that a wrong path costs no fit.
+    with written_whole(path) as temporary, Progress("Report", STAGES, progress) as bar:
+        clean = data if isinstance(data, Returns) else returns(data, **cleaning)
+        _check_results(clean, ica, network)
+        groups = network or _attempt(lambda: graph_fit.network(clean))
+        shocks = ica or _attempt(lambda: jade(clean, progress=progress))
+        if isinstance(groups, ValueError) and isinstance(shocks, ValueError):
+            raise shocks
+        temporary.write_text(Page(clean, groups, shocks, bar).render(title), "utf-8")
     return Path(path).expanduser()
+
+
+def _attempt(fit: Callable[[], Any]) -> Any:
+    try:
+        return fit()
+    except ValueError as error:
+        return error
+
+
+def _check_results(clean: Returns, ica: Any, network: Any) -> None:
+    """Refuse results that would make the page describe other data than it shows."""
+    frame = clean.frame
+
+    def same_stocks(tickers: Any) -> bool:
+        return tickers is not None and set(tickers) == set(frame.columns)
+
+    if ica is not None:
+        if not isinstance(ica, Decomposition) or ica.method != "jade":
+            raise ValueError("ica= must be the result of comove.jade; the page adds PCA itself")
+        if not (
+            same_stocks(ica.labels.tickers)
+            and frame.index.equals(ica.labels.dates)
+            and np.allclose(ica.mean[frame.columns] / frame.std(), frame.mean() / frame.std())
+        ):
+            raise ValueError(_OTHER_DATA.format("ica"))
+    if network is not None:
+        if not isinstance(network, Network):
+            raise ValueError("network= must be the result of comove.network")
+        if not same_stocks(network.tickers) or network.n_days not in (None, len(frame)):
+            raise ValueError(_OTHER_DATA.format("network"))
+
+
+_OTHER_DATA = (
+    "{}= was fitted to other stocks, dates or returns than these. Pass as data the same result of "
+    "comove.returns that it was fitted to"
+)

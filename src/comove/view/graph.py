@@ -1,0 +1,202 @@
+"""Lewis's picture: the network in three or two dimensions, with a slider over the quantile."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from comove.graph.result import Network
+from comove.runtime.checks import check_count
+from comove.view.layout import Springs, arrange
+from comove.view.steps import QUANTILES, Step, Steps, take_steps
+from comove.view.style import GREY, INK, MUTED, RULE, figure, group_colour
+from comove.view.text import literal, literal_in_webgl
+
+MAX_EDGES = 8000
+_ALL_LABELLED = 120
+_LABEL_ROOM = (0.13, 0.13)  # across and down, in a picture that is 2 wide
+_TINTED_GROUPS = 24
+# How the report marks the chosen stock.
+POINTER = {
+    **{
+        "showarrow": True,
+        "arrowcolor": INK,
+        "arrowwidth": 1.2,
+        "arrowhead": 0,
+        "ax": 30,
+        "ay": -36,
+    },
+    **{"bgcolor": INK, "font": {"color": "white", "weight": 600}, "borderpad": 3},
+}
+
+
+def network(
+    net: Network,
+    dim: int = 3,
+    *,
+    quantiles: Sequence[float] = QUANTILES,
+    max_edges: int = MAX_EDGES,
+    labels: bool | None = None,
+) -> go.Figure:
+    """The force-directed network, with a colour for each group and grey for the unassociated.
+
+    Parameters
+    ----------
+    net : Network
+    dim : {3, 2}
+    quantiles : sequence of float
+        The slider's stops, besides the network's own quantile, where it starts. Positions and
+        colours carry over from stop to stop. With ``()`` there is no slider.
+    max_edges : int
+        If the densest stop has more, every stop draws the same share of its edges, each stock's
+        strongest first, and says so. The layout uses them all.
+    labels : bool, optional
+        Whether to write every ticker. By default all of up to 120 are written, and otherwise as
+        many as have room. Hovering names any stock.
+    """
+    if dim not in (2, 3):
+        raise ValueError(f"dim must be 2 or 3, not {dim!r}")
+    max_edges = check_count(max_edges, "max_edges")
+    return draw(take_steps(net, quantiles), dim, max_edges, labels)
+
+
+def draw(walk: Steps, dim: int, max_edges: int, labels: bool | None) -> go.Figure:
+    """See :func:`network`."""
+    positions = arrange([Springs(s.weights, s.groups) for s in walk.steps], walk.home, dim)
+    share = max_edges / max(1, *(step.n_edges for step in walk.steps))
+    written = _written(walk.steps[walk.home], positions[walk.home], labels)
+    traces, owners, headings = [], [], []
+    for number, (step, places) in enumerate(zip(walk.steps, positions, strict=True)):
+        ends = step.strongest(share)
+        drawn = [*_edges(step, places, *ends), _stocks(step, places, walk.tickers, written)]
+        traces += [{**trace, "visible": number == walk.home} for trace in drawn]
+        owners += [number] * len(drawn)
+        headings.append(_heading(step, len(ends[0])))
+    stops = [
+        {
+            "label": f"{step.quantile:.2f}" if step.quantile in QUANTILES else f"{step.quantile:g}",
+            "method": "update",
+            "args": [
+                {"visible": [owner == number for owner in owners]},
+                {"title.text": title, "title.subtitle.text": subtitle},
+            ],
+        }
+        for number, (step, (title, subtitle)) in enumerate(zip(walk.steps, headings, strict=True))
+    ]
+    slider = {
+        **{"steps": stops, "active": walk.home, "x": 0.5, "xanchor": "center", "len": 0.7},
+        **{"bgcolor": RULE, "bordercolor": GREY, "tickcolor": GREY, "font": {"color": MUTED}},
+        "currentvalue": {"prefix": "Quantile ", "xanchor": "center", "font": {"color": INK}},
+        "pad": {"t": 0, "b": 8},
+    }
+    return figure(
+        traces,
+        *headings[walk.home],
+        sliders=[slider] if len(stops) > 1 else [],
+        height=720,
+        margin={"l": 8, "r": 8, "t": 56, "b": 8},
+        showlegend=False,
+        **_space(dim),
+    )
+
+
+def _heading(step: Step, drawn: int) -> tuple[str, str]:
+    if not step.n_edges:
+        return "No edges", f"No affinity exceeds the {step.quantile:g} quantile"
+    groups, alone = len(set(step.groups) - {-1}), int(np.sum(step.groups < 0))
+    title = f"{len(step.groups):,} stocks in {groups} group{'s' * (groups != 1)}"
+    title += f", {alone:,} unassociated" if alone else ""
+    if drawn < step.n_edges:
+        return title, f"Showing only the strongest {drawn:,} of {step.n_edges:,} edges"
+    return title, f"{drawn:,} edge{'s' * (drawn != 1)}"
+
+
+def _space(dim: int) -> dict:
+    """Hidden axes that stay put while the slider moves."""
+    axes = {f"{name}axis": {"visible": False, "range": [-1.08, 1.08]} for name in "xyz"[:dim]}
+    if dim == 2:
+        return {**axes, "dragmode": "pan"}
+    camera = {"eye": {"x": 0, "y": -0.15, "z": 1.7}, "up": {"x": 0, "y": 1, "z": 0}}
+    return {
+        "scene": {
+            **{name: {**axis, "showspikes": False} for name, axis in axes.items()},
+            **{"camera": camera, "dragmode": "orbit", "aspectmode": "manual"},
+            "aspectratio": {"x": 2.1, "y": 1.35, "z": 0.9},
+        }
+    }
+
+
+def _trace(points: np.ndarray) -> dict:
+    kind = "scatter3d" if points.shape[1] == 3 else "scatter"
+    return {"type": kind, **dict(zip("xyz", points.T, strict=False))}
+
+
+def _edges(step: Step, places: np.ndarray, source: np.ndarray, target: np.ndarray) -> list[dict]:
+    """A trace for each colour: edges within a large group take its tint, and the rest are grey."""
+    group = step.groups[source]
+    numbers, sizes = np.unique(step.groups, return_counts=True)
+    large = numbers[np.argsort(-sizes, kind="stable")[:_TINTED_GROUPS]]
+    tint = np.where((group == step.groups[target]) & np.isin(group, large), group, -1)
+    gap = np.full((len(source), places.shape[1]), np.nan)
+    segments = np.stack([places[source], places[target], gap], axis=1).astype(np.float32)
+    strength = 0.42 if len(source) < 1500 else 0.26
+    traces = []
+    for colour in np.unique(tint):
+        look = {"color": group_colour(colour), "width": 1.5 if places.shape[1] == 3 else 0.7}
+        points = segments[tint == colour].reshape(-1, places.shape[1])
+        traces.append(
+            {
+                **_trace(points),
+                "mode": "lines",
+                "line": look,
+                "opacity": strength,
+                "hoverinfo": "skip",
+            }
+        )
+    return traces
+
+
+def _stocks(step: Step, places: np.ndarray, tickers: list[str], written: np.ndarray) -> dict:
+    solid = places.shape[1] == 3
+    size = float(np.clip(42 * len(tickers) ** -0.28, 4, 14))
+    escape = literal_in_webgl if solid else literal
+    numbers, shade = np.unique(step.groups, return_inverse=True)
+    top = max(len(numbers) - 1, 1)
+    scale = [[i / top, group_colour(numbers[min(i, len(numbers) - 1)])] for i in range(top + 1)]
+    return {
+        **_trace(places),
+        # Plain lists, which the report's script reads to point at the chosen stock.
+        **dict(zip("xyz", places.T.round(4).tolist(), strict=False)),
+        "name": "stocks",
+        "mode": "markers+text",
+        "marker": {
+            **{"color": shade, "colorscale": scale, "cmin": 0, "cmax": top, "opacity": 1},
+            "size": size * 0.6 if solid else size,
+            "line": {"color": "white", "width": 0 if solid else size / 12},
+        },
+        "text": np.where(written, [escape(ticker) for ticker in tickers], ""),
+        "textposition": "top center",
+        "textfont": {"size": 11 if solid else 10, "color": INK}
+        | ({} if solid else {"shadow": "0 0 2px white, 0 0 2px white, 0 0 2px white"}),
+        "hovertext": np.array(
+            [
+                f"<b>{literal(ticker)}</b><br>{'unassociated' if group < 0 else f'group {group}'}"
+                for ticker, group in zip(tickers, step.groups, strict=True)
+            ]
+        ),
+        "hoverinfo": "text",
+    }
+
+
+def _written(step: Step, places: np.ndarray, labels: bool | None) -> np.ndarray:
+    """Which stocks have their ticker written beside them."""
+    if labels is not None or len(places) <= _ALL_LABELLED:
+        return np.full(len(places), labels is not False)
+    written, free = np.zeros(len(places), bool), np.ones(len(places), bool)
+    # In three dimensions those in front come first, since the stocks would hide a label behind.
+    merit = step.weights.sum(axis=1) if places.shape[1] == 2 else places[:, 2]
+    for stock in np.argsort(-merit, kind="stable"):
+        if free[stock]:
+            written[stock] = True
+            free &= (np.abs(places[:, :2] - places[stock, :2]) > _LABEL_ROOM).any(axis=1)
+    return written

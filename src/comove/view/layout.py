@@ -1,0 +1,102 @@
+"""Force-directed positions for a network at several quantiles, from networkx."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+# Fruchterman and Reingold's method costs the square of the nodes, so only this many stocks feel
+# the forces. Any others are set among their closest neighbours afterwards.
+_ANCHORS = 480
+_PAIR_VISITS = 1_500_000  # a step's budget: 8 rounds for the most anchors, and more for fewer
+_PULL, _GROUP_PULL, _GRAVITY = 4.0, 4.0, 0.25
+
+
+class Springs(NamedTuple):
+    """One quantile's edge weights (stocks x stocks) and groups."""
+
+    weights: sparse.csr_array
+    groups: np.ndarray
+
+
+def arrange(steps: Sequence[Springs], home: int, dim: int) -> np.ndarray:
+    """Positions that span [-1, 1] on each axis, steps x stocks x dim.
+
+    Step ``home`` is laid out first, and every other starts from its neighbour's positions.
+    """
+    groups = steps[home].groups
+    count = len(groups)
+    spaced = np.linspace(0, count - 1, min(count, _ANCHORS)).round().astype(int)
+    anchors = np.sort(groups.argsort(kind="stable")[spaced])
+    scatter = np.random.default_rng(0).normal(size=(count, dim)) * 0.15 * count ** (-1 / dim)
+    found = np.empty((len(steps), count, dim))
+    rounds = int(np.clip(_PAIR_VISITS // len(anchors) ** 2, 8, 40))
+    for step in sorted(range(len(steps)), key=lambda step: abs(step - home)):
+        pulls = _pulls(steps[step])
+        if step == home:
+            found[step] = _group_centres(pulls, groups)[:, :dim] + scatter
+        else:
+            found[step] = found[step + np.sign(home - step)]
+        found[step, anchors] = _relax(
+            pulls[anchors][:, anchors], found[step, anchors], 3 * rounds if step == home else rounds
+        )
+        if len(anchors) < count:
+            _follow(found[step], pulls, anchors, scatter)
+    found -= (found.max(axis=1, keepdims=True) + found.min(axis=1, keepdims=True)) / 2
+    return found / np.abs(found).max(axis=1, keepdims=True)
+
+
+def _pulls(step: Springs) -> sparse.csr_array:
+    """Each edge's pull: its weight beside its two ends' strongest, and more within a group."""
+    edges = step.weights.tocoo()
+    strongest = step.weights.max(axis=1).toarray().ravel()
+    pull = edges.data / strongest[edges.row] + edges.data / strongest[edges.col]
+    # Few stocks part into groups by themselves, and need the room for their labels.
+    extra = np.clip(len(step.groups) / 100, 1.5, _GROUP_PULL)
+    pull[step.groups[edges.row] == step.groups[edges.col]] *= extra
+    return sparse.csr_array((pull, (edges.row, edges.col)), edges.shape)
+
+
+def _group_centres(pulls: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
+    """A start that needs few rounds: each stock at its group's place in a layout of the groups.
+
+    That layout is flat, with depth added, so the 3D view opens on the 2D view's arrangement.
+    """
+    _, label, sizes = np.unique(groups % (_ANCHORS - 1), return_inverse=True, return_counts=True)
+    members = sparse.csr_array((1 / sizes[label], (np.arange(len(label)), label)))
+    between = (members.T @ pulls @ members).toarray()
+    np.fill_diagonal(between, 0)
+    start = np.random.default_rng(0).random((len(sizes), 3))
+    flat = nx.rescale_layout(_relax(sparse.csr_array(between), start[:, :2], 50), 0.6)
+    widest_across = np.linalg.eigh(flat.T @ flat)[1][:, ::-1]
+    return np.c_[flat @ widest_across, 0.3 * start[:, 2]][label]
+
+
+def _relax(pulls: sparse.csr_array, start: np.ndarray, rounds: int) -> np.ndarray:
+    count = len(start)
+    graph = nx.from_scipy_sparse_array(sparse.triu(pulls) * (_PULL * count / (pulls.sum() or 1)))
+    # A fixed hub tied weakly to every node keeps loose stocks from drifting out of the picture.
+    graph.add_weighted_edges_from((count, node, _GRAVITY / count) for node in range(count))
+    positions = nx.spring_layout(
+        graph,
+        k=count**-0.5,
+        pos=dict(enumerate([*start, start.mean(axis=0)])),
+        fixed=[count],
+        iterations=rounds,
+        dim=start.shape[1],
+        seed=0,
+    )
+    return np.array([positions[node] for node in range(count)])
+
+
+def _follow(
+    positions: np.ndarray, pulls: sparse.csr_array, anchors: np.ndarray, scatter: np.ndarray
+) -> None:
+    """Move each stock that is no anchor close to the anchors that pull it hardest."""
+    near = pulls[:, anchors].power(6)
+    total = near.sum(axis=1)
+    total[anchors] = 0
+    moved = np.flatnonzero(total)
+    positions[moved] = near[moved] @ positions[anchors] / total[moved, None] + 8 * scatter[moved]

@@ -1,0 +1,177 @@
+"""One stock told by its dominant components: Back and Weigend's figures 6 to 13.
+
+The report turns these figures to any stock without drawing them again. So whatever depends on the
+stock is either a trace's ``y``, which the trace's ``meta`` names, or a field of ``layout.meta``.
+"""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from comove.ica.result import Decomposition
+from comove.ica.story import Story
+from comove.view.style import (
+    GREY,
+    INK,
+    METHOD_COLOURS,
+    METHOD_NAMES,
+    MUTED,
+    figure,
+    lanes,
+    line,
+    return_format,
+)
+from comove.view.text import literal, time_axis
+
+N_DOMINANT = 4
+_MONEY = {"yhoverformat": ",.2f"}
+_RIVALS = {**METHOD_NAMES, "line": "straight line", "own": "own moves"}
+
+
+def weighted(
+    ica: Decomposition, stock: Any, n_dominant: int = N_DOMINANT, *, pca: bool = False
+) -> go.Figure:
+    """A stock's dominant weighted components above the rest of its returns, on one scale.
+
+    With ``pca=True`` this and the next two figures draw the PCA of the same returns.
+    """
+    fit = ica.principal if pca else ica
+    story = fit.reconstruct(stock, n_dominant, threshold=0)
+    colour, number = METHOD_COLOURS[fit.method], return_format(fit.labels.kind)
+    traces = [
+        _series(fit, f"weighted{i}", values, f"Component %{{meta.components[{i}]}}", colour, 0.8)
+        for i, values in enumerate(np.asarray(story.weighted).T)
+    ]
+    traces.append(_series(fit, "remainder", story.remainder, "Everything else", MUTED, 0.8))
+    return lanes(
+        [{**trace, "hovertemplate": f"%{{y:{number}}}<extra></extra>"} for trace in traces],
+        f"%{{meta.stock}}: dominant {METHOD_NAMES[fit.method]} components",
+        "With the mean, these add up to its returns",
+        {"matches": "y", "nticks": 4, "tickformat": _ticks(fit)},
+        lane_height=72,
+        meta=captions(story, {}),
+    )
+
+
+def reconstruction(
+    ica: Decomposition, stock: Any, n_dominant: int = N_DOMINANT, *, pca: bool = False
+) -> go.Figure:
+    """A stock's price, the price that its dominant components build, and the residual's.
+
+    Above it stand the correlations with the price of ICA's path, PCA's and a straight line.
+    """
+    fit = ica.principal if pca else ica
+    stories = tell(ica, stock, n_dominant, threshold=0)
+    story = stories[fit.method]
+    traces = [
+        _series(fit, "residual", story.remainder_prices, "Residual", GREY, 1.2) | _MONEY,
+        *_price_and_rebuilt(fit, story, "dominant"),
+    ]
+    title = f"%{{meta.stock}} from {len(story.components)} {METHOD_NAMES[fit.method]} components"
+    scores = score(stories, {"line": story.benchmarks["line"]})
+    return _scored(traces, title, fit, captions(story, scores), 420)
+
+
+def thresholded(
+    ica: Decomposition,
+    stock: Any,
+    n_dominant: int = N_DOMINANT,
+    n_shocks: int | None = None,
+    threshold: float | None = None,
+    *,
+    pca: bool = False,
+) -> go.Figure:
+    """A stock's thresholded shocks, under its price and the price rebuilt from them.
+
+    The parameters are :meth:`Decomposition.reconstruct`'s. Above it stand the four correlations
+    of :meth:`Decomposition.compare`.
+    """
+    fit = ica.principal if pca else ica
+    stories = tell(ica, stock, n_dominant, n_shocks=n_shocks, threshold=threshold)
+    story, colour = stories[fit.method], METHOD_COLOURS[fit.method]
+    struck = (np.abs(np.asarray(story.weighted)) >= story.threshold).any(axis=1)
+    below = {"yaxis": "y2", "showlegend": False}
+    traces = [
+        *_price_and_rebuilt(fit, story, "rebuilt"),
+        _series(fit, "thresholded", story.returns, "", colour) | below | {"hoverinfo": "skip"},
+        _series(fit, "shocks", np.where(struck, story.returns, np.nan), "Shock", colour)
+        | {**below, "mode": "markers", "marker": {"size": 5, "color": colour}}
+        | {"yhoverformat": return_format(fit.labels.kind)},
+    ]
+    return _scored(
+        traces,
+        f"%{{meta.stock}} from %{{meta.shocks}} {METHOD_NAMES[fit.method]} shocks",
+        fit,
+        captions(story, score(stories, story.benchmarks)),
+        520,
+        xaxis={"anchor": "y2"},
+        yaxis={"domain": [0.32, 1]},
+        yaxis2={"domain": [0, 0.26], "nticks": 4, "tickformat": _ticks(fit)},
+    )
+
+
+def tell(ica: Decomposition, stock: Any, n_dominant: int, **limit: Any) -> dict[str, Story]:
+    """A stock's story by the fit's own method and by PCA."""
+    return {fit.method: fit.reconstruct(stock, n_dominant, **limit) for fit in (ica, ica.principal)}
+
+
+def score(stories: dict[str, Story], benchmarks: dict[str, float]) -> dict[str, float]:
+    """Each path's correlation with the price, under names that Plotly's templates can use."""
+    scores = {method: story.correlation for method, story in stories.items()}
+    return scores | {name.split()[0]: value for name, value in benchmarks.items()}
+
+
+def captions(story: Story, scores: dict[str, float]) -> dict[str, Any]:
+    """A figure's ``layout.meta``: the words and numbers in it that depend on the stock."""
+    return {
+        "stock": literal(story.stock),
+        "components": [str(component) for component in story.components],
+        "shocks": f"{np.count_nonzero(story._kept):,}",
+        **{name: "flat" if np.isnan(value) else f"{value:.2f}" for name, value in scores.items()},
+    }
+
+
+def _series(
+    fit: Decomposition, key: str, values: Any, name: str, colour: str, width: float = 1
+) -> dict:
+    x = time_axis(getattr(values, "index", fit.labels.dates), len(values))
+    return line(x, np.asarray(values), name, colour, width, meta=key)
+
+
+def _price_and_rebuilt(fit: Decomposition, story: Story, key: str) -> list[dict]:
+    price = "Running total of returns" if fit.labels.kind is None else "Price"
+    return [
+        _series(fit, "price", story.actual_prices, price, INK, 1.1) | _MONEY,
+        _series(fit, key, story.prices, "Rebuilt", METHOD_COLOURS[fit.method], 1.9) | _MONEY,
+    ]
+
+
+def _ticks(fit: Decomposition) -> str:
+    return "~%" if fit.labels.kind in ("log", "simple") else ""
+
+
+def _scored(
+    traces: list[dict], title: str, fit: Decomposition, meta: dict, height: int, **axes: dict
+) -> go.Figure:
+    """A figure of prices under a row of correlations."""
+    tiles = [
+        {
+            "text": f'<span style="font-size:19px"><b>%{{meta.{key}}}</b></span><br>{name}',
+            "font": {"size": 11, "color": METHOD_COLOURS[key] if key == fit.method else MUTED},
+            **{"x": place / 4, "xref": "paper", "xanchor": "left", "align": "left"},
+            **{"y": 1, "yref": "paper", "yanchor": "bottom", "yshift": 6},
+        }
+        for place, (key, name) in enumerate(item for item in _RIVALS.items() if item[0] in meta)
+    ]
+    return figure(
+        traces,
+        title,
+        "Correlation of each path with the price",
+        annotations=tiles,
+        meta=meta,
+        height=height,
+        margin={"t": 106, "b": 64},
+        hovermode="x unified",
+        **axes,
+    )
