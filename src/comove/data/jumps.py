@@ -150,7 +150,7 @@ def _sortable(column: pd.Series) -> pd.Series:
 
 
 def undo_splits(prices: np.ndarray, jumps: Jumps) -> None:
-    """Scale the prices before each split by its exact ratio, in place. The latest stay as quoted."""
+    """Scale the prices before each split by its exact ratio, in place; the latest stay."""
     for column, row, size, ratio in zip(*jumps, jumps.split_ratios(), strict=True):
         before = prices[:row, column]
         (np.divide if size < 0 else np.multiply)(before, ratio, out=before)

@@ -46,6 +46,12 @@ def first_of(wanted: tuple[str, ...], keys: list[str]) -> int | None:
     return next((keys.index(name) for name in wanted if name in present), None)
 
 
+def ticker_rank(name: str) -> int | None:
+    """How well a name suits a column of tickers: 0 is best, and None is not at all."""
+    spelled = "code" if re.search(r"(?i)[_ ](?:id|code|ticker|symbol)$", name) else key(name)
+    return TICKERS.index(spelled) if spelled in TICKERS else None
+
+
 def listed(names: Any, most: int = 8) -> str:
     """The first few of some names, for a message."""
     names = [str(name) for name in names]

@@ -1,6 +1,7 @@
 """Prices in the order of time, with their faults still in them: what cleaning starts from."""
 
 import os
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +12,15 @@ from comove.data.audit import Findings
 from comove.data.compounding import as_prices
 from comove.data.dates import Stamps, looks_like_date
 from comove.data.frames import as_dates, as_frame, as_pandas, holds_dates
+from comove.data.headers import NoTable
+from comove.data.hints import Hints
 from comove.data.limits import check_shape
+from comove.data.reading import read_frame
 from comove.data.result import Returns
 from comove.data.timeline import local_dates, merge_rows, window
 from comove.runtime.checks import as_floats
+
+_NOT_A_TICKER = re.compile(r"(?i)close|volume|permno|unnamed: ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +51,7 @@ def as_quotes(data: Any, given: str = "prices", start: Any = None, end: Any = No
     if frame.empty:
         raise ValueError(f"there are no prices: the data's shape is {frame.shape}")
     check_shape(*frame.shape)
-    values, dates = _numbers(frame), _row_labels(frame.index)
+    values, dates = frame.to_numpy(np.float64, na_value=np.nan), _row_labels(frame.index)
 
     findings, repeated = [], dates[:0]
     if isinstance(dates, pd.DatetimeIndex):
@@ -77,11 +83,25 @@ def _one_column_a_stock(data: Any, given: str) -> pd.DataFrame:
         if array.ndim == 2:
             check_shape(*array.shape)
         return pd.DataFrame(as_floats(array, "prices", ("days", "stocks")), copy=False)
-    return as_frame(as_pandas(data))
+    frame = as_pandas(data)
+    if frame.empty:
+        return frame
+    if frame.columns.nlevels == frame.index.nlevels == 1:
+        dated = as_frame(frame)
+        if _plainly_wide(dated):
+            return dated
+    try:
+        block = read_frame(frame, Hints(given=given))
+    except NoTable:
+        block = read_frame(frame, Hints(given=given, dates=False))
+    return pd.DataFrame(block.values, block.dates, block.tickers, copy=False)
 
 
-def _numbers(frame: pd.DataFrame) -> np.ndarray:
-    return frame.to_numpy(np.float64, na_value=np.nan)
+def _plainly_wide(frame: pd.DataFrame) -> bool:
+    """Whether every column holds numbers, and none is named like a field or a row number."""
+    if any(dtype.kind not in "fiu" for dtype in set(frame.dtypes.tolist())):
+        return False
+    return not _NOT_A_TICKER.search("\n".join(map(str, frame.columns.tolist())))
 
 
 def _row_labels(labels: pd.Index) -> pd.Index:
