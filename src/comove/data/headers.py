@@ -3,15 +3,19 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
+from typing import NamedTuple
 
-from comove.data import names
+import pandas as pd
+
+from comove.data import limits, names
 from comove.data.dates import looks_like_date
 from comove.data.hints import Hints
 from comove.data.numerals import MISSING, looks_like_number
 
 Rows = list[list[str]]
 
+# The header must lie within these.
+FIRST_ROWS = 64
 # In a very wide table, only the columns near the edges are searched for dates and words.
 _EDGE = 16
 
@@ -33,9 +37,24 @@ class Header:
     date: int | None
 
 
+class Table(NamedTuple):
+    """``cells`` has a column for each of the header's, labelled by position."""
+
+    header: Header
+    cells: pd.DataFrame
+    decimal: str | None
+
+
+def padded(rows: Rows) -> Rows:
+    """Rows of one width."""
+    width = max(map(len, rows), default=0)
+    limits.check_shape(0, width - 1)
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
 def edges(width: int) -> list[int]:
     """The columns in which to look for anything but prices."""
-    return [at for at in range(width) if at < _EDGE or at >= width - _EDGE]
+    return [*range(min(width, _EDGE)), *range(max(width - _EDGE, _EDGE), width)]
 
 
 def find_header(rows: Rows, hints: Hints, start: int | None = None) -> Header:
@@ -48,7 +67,8 @@ def find_header(rows: Rows, hints: Hints, start: int | None = None) -> Header:
         for at, row in enumerate(rows)
         if at >= (start or 0) and any(looks_like_number(row[column]) for column in columns)
     ]
-    dated = _date_columns([rows[at] for at in numeric] or rows[start or 1 :], columns)
+    dated = _date_columns([rows[at] for at in numeric], columns)
+    dated = dated or _date_columns(rows[start or 1 :], columns)
     if start is None:
         start = _below_titles(rows, dated[0], numeric) if dated else _below_fullest_row(rows)
     if not any(map(any, rows[start:])):
@@ -185,10 +205,13 @@ def _levels(rows: Rows, date: int | None, hints: Hints) -> tuple[list[str], list
         return fields, None
     if not any(re.search(r"\w", cell) for cell in cells(other)):
         return fields, None
-    # A merged cell holds its text in its first column only.
-    if at + 1 < len(rows):
-        return list(accumulate(fields, lambda left, cell: cell or left)), other
-    return fields, list(accumulate(other, lambda left, cell: cell or left))
+    return (_unmerged(fields), other) if at + 1 < len(rows) else (fields, _unmerged(other))
+
+
+def _unmerged(row: list[str]) -> list[str]:
+    """A merged cell holds its text in its first column only."""
+    last = ""
+    return [last := cell or last for cell in row]
 
 
 def _fields(cells: list[str], hints: Hints) -> bool:

@@ -134,8 +134,8 @@ def refuse_unsettled(jumps: Jumps, dates: pd.Index, tickers: pd.Index) -> None:
     table = pd.DataFrame(
         {"ticker": tickers[jumps.column], "date": dates[jumps.row], "finding": jumps.describe()}
     ).sort_values(["date", "ticker"], key=_sortable, ignore_index=True)
-    shown = "; ".join(f"{name} on {spell(date)}: {what}" for name, date, what in table[:10].values)
-    more = f"; and {len(table) - 10:,} more" if len(table) > 10 else ""
+    shown = "; ".join(f"{name} on {spell(date)}: {what}" for name, date, what in table[:5].values)
+    more = f"; and {len(table) - 5:,} more" if len(table) > 5 else ""
     error = SplitError(
         f"prices cannot tell a split from a real move ({shown}{more}).\n"
         'Pass splits="adjust" to undo each by its exact ratio, splits="keep" if they are real, or '

@@ -12,11 +12,11 @@ import pandas as pd
 from comove.data import limits, names
 from comove.data.dates import looks_like_date, parse_dates
 from comove.data.frames import holds_dates
-from comove.data.headers import column_called, edges
+from comove.data.headers import Table, column_called, edges
 from comove.data.hints import Hints
 from comove.data.lookalikes import refuse_bars
 from comove.data.numerals import holds_numbers, looks_like_number, to_numbers
-from comove.data.tables import Table, as_text
+from comove.data.tables import as_text
 from comove.data.timeline import RepeatedDate, clash, disagree, local_dates, merge_rows
 
 
@@ -135,6 +135,9 @@ class _Layout:
 
     def _joined_names(self) -> dict[int, tuple[str, str]]:
         """Tickers and fields, if most names join the two, as AAPL.Close and Close_AAPL do."""
+        text = " ".join(self.keys)
+        if not any(field in text for field in (*self.hints.fields, "volume")):
+            return {}
         wanted = names.FIELDS.union(self.hints.fields)
         split = {}
         for at in self.columns:
@@ -227,8 +230,8 @@ class _Layout:
         return self._in_order(values, labels, tickers, [self.names[columns[at]] for at in best])
 
     def _numbers(self, columns: list[int]) -> np.ndarray:
-        cells = self.cells.iloc[:, columns].set_axis([self.names[at] for at in columns], axis=1)
-        return to_numbers(cells, self.decimal, self.hints.given.endswith("percent"))
+        percent = self.hints.given.endswith("percent")
+        return to_numbers(self.cells, columns, self.names, self.decimal, percent)
 
     def _no_field(self, fields: Iterable[str]) -> ValueError:
         among = names.listed(fields, 12)

@@ -36,7 +36,7 @@ def _volume(sample: np.ndarray) -> int | None:
 
 def _high_and_low(sample: np.ndarray) -> tuple[int, int] | None:
     """Two columns that always enclose a third, which swings about between them from row to row."""
-    below = ~(sample[:, :, None] > sample[:, None, :]).any(axis=0)
+    below = np.count_nonzero(sample[:, :, None] > sample[:, None, :], axis=0) == 0
     np.fill_diagonal(below, False)
     for low, inner, high in np.argwhere(below[:, :, None] & below[None, :, :]):
         span = sample[:, high] - sample[:, low]

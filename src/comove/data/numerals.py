@@ -56,14 +56,26 @@ def holds_numbers(column: pd.Series) -> bool:
     return 2 * sum(map(looks_like_number, known)) >= len(known)
 
 
-def to_numbers(columns: pd.DataFrame, decimal: str | None, percent: bool) -> np.ndarray:
-    """The columns as float64, or a ValueError that names a cell that is not a number."""
-    written = np.array([dtype.kind not in "fiu" for dtype in columns.dtypes], bool)
-    if not written.any():
-        return columns.to_numpy(np.float64, na_value=np.nan)
-    values = np.empty(columns.shape, order="F")
-    values[:, ~written] = columns.iloc[:, ~written].to_numpy(np.float64, na_value=np.nan)
-    codes, cells = pd.factorize(columns.iloc[:, written].to_numpy(object).ravel("F"))
+def to_numbers(
+    table: pd.DataFrame, columns: list[int], names: list[str], decimal: str | None, percent: bool
+) -> np.ndarray:
+    """Some columns as a new float64 array, or a ValueError that names a cell that is no number."""
+    kinds = table.dtypes.tolist()
+    plain = {at for at in columns if kinds[at].kind in "fiu"}
+    # pandas keeps each column of a file apart, and takes far longer to select or drop one than
+    # to convert them all, so the others are overwritten instead.
+    numeric = table.copy(deep=False)
+    for at, dtype in enumerate(kinds):
+        if dtype.kind not in "fiu":
+            numeric.isetitem(at, np.full(len(table), np.nan))
+    values = numeric.to_numpy(np.float64, copy=True)
+    run = columns == list(range(columns[0], columns[-1] + 1))
+    values = values[:, columns[0] : columns[-1] + 1] if run else values[:, columns]
+    written = [position for position, at in enumerate(columns) if at not in plain]
+    if not written:
+        return values
+    text = [table.iloc[:, columns[position]].to_numpy(object) for position in written]
+    codes, cells = pd.factorize(np.concatenate(text))
     # A workbook's own numbers need no parsing, even where others in their column are text.
     typed = np.array(
         [isinstance(cell, Number) and not isinstance(cell, bool) for cell in cells], bool
@@ -73,13 +85,13 @@ def to_numbers(columns: pd.DataFrame, decimal: str | None, percent: bool) -> np.
     numbers[:-1][~typed], wrong = _parse(pd.Index(cells[~typed]).astype(str), decimal, percent)
     if wrong.any():
         code = np.flatnonzero(~typed)[wrong.argmax()]
-        name = columns.columns[written][(codes == code).argmax() // len(columns)]
+        name = names[columns[written[(codes == code).argmax() // len(table)]]]
         cell = str(cells[code]).strip()
         advice = (
             'for returns, pass given="percent"' if "%" in cell else "correct or empty that cell"
         )
         raise ValueError(f"{cell[:60]!r} in column {name!r} is not a number; {advice}")
-    values[:, written] = numbers[codes].reshape((len(columns), -1), order="F")
+    values[:, written] = numbers[codes].reshape((len(table), -1), order="F")
     return values
 
 

@@ -77,7 +77,7 @@ def as_quotes(data: Any, given: str = "prices", start: Any = None, end: Any = No
 def _one_column_a_stock(data: Any, given: str) -> pd.DataFrame:
     if not any(hasattr(data, name) for name in ("to_frame", "collect", "columns")):
         if np.ma.isMaskedArray(data):
-            data = data.astype(float).filled(np.nan)
+            data = np.ma.filled(data.astype(float), np.nan)
         array = np.asarray(data)
         array = array[:, None] if array.ndim == 1 else array
         if array.ndim == 2:

@@ -165,7 +165,7 @@ def _join(blocks: list[Block], files: list[Path]) -> Block:
     ):
         raise ValueError("files without dates must have the same number of rows to be joined")
     dates = reduce(pd.Index.union, (block.dates for block in blocks))
-    fields = {}
+    fields: dict[str, str] = {}
     for block in blocks:
         fields.update(zip(block.tickers, block.fields, strict=True))
     limits.check_shape(len(dates), len(fields))

@@ -103,7 +103,7 @@ def simulate_market(
 
     digits = max(3, len(str(n_stocks - 1)))
     tickers = pd.Index([f"SIM{stock:0{digits}}" for stock in range(n_stocks)], name="ticker")
-    days = np.busday_offset("2015-01-02", np.arange(n_days))
+    days = np.busday_offset(np.datetime64("2015-01-02"), np.arange(n_days))
     dates = pd.DatetimeIndex(days.astype("datetime64[us]"), name="date")
 
     rows = rng.choice(n_days - 1, n_shocks, replace=False)
