@@ -1,10 +1,9 @@
 /* The bodies of the kernels in api.h. */
-CM_INLINE ptrdiff_t pair_index(ptrdiff_t i, ptrdiff_t j) {
-    return i >= j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
-}
+#include "pairs.h"
 
 #include "cumulants.c"
 #include "jacobi.c"
+#include "orient.c"
 
 #define real float
 #define NAMED(name) name##_float
@@ -19,3 +18,9 @@ CM_INLINE ptrdiff_t pair_index(ptrdiff_t i, ptrdiff_t j) {
 #undef NAMED
 
 #include "symmetrize.c"
+#include "coasting.c"
+
+#include "square.h"
+
+#include "newton.c"
+#include "turn.c"

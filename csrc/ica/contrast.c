@@ -1,37 +1,50 @@
 /* The elementwise passes between the matrix products that give JADE's contrast and gradient.
- * Compiled once for float and once for double; the compiler vectorises the inner loops. */
+ * Compiled once for float and once for double. */
+typedef real NAMED(vector) __attribute__((vector_size(CM_VECTOR_BYTES), aligned(4), may_alias));
+#define vector NAMED(vector)
+#define LANES ((ptrdiff_t)(CM_VECTOR_BYTES / sizeof(real)))
+#define AT(address) (*(vector *)(address))
 
-/* out[c][(i, j)] = rows[c][i] * rows[c][j] */
-static void NAMED(pair_products)(const real *restrict rows, ptrdiff_t count, ptrdiff_t n,
+/* Columns go a vector at a time, and the last vector overlaps the one before it. */
+#define EACH_VECTOR(c, count)                                                                  \
+    for (ptrdiff_t c = 0; c < count; c = c + LANES >= count ? count : CM_MIN(c + LANES, count - LANES))
+
+/* out[(i, j)][c] = vectors[i][c] * vectors[j][c] */
+static void NAMED(pair_products)(const real *restrict vectors, ptrdiff_t n, ptrdiff_t count,
                                  real *restrict out) {
-    for (ptrdiff_t c = 0; c < count; c++, rows += n)
-        for (ptrdiff_t i = 0; i < n; out += ++i)
-            for (ptrdiff_t j = 0; j <= i; j++) out[j] = rows[i] * rows[j];
+    for (ptrdiff_t i = 0; i < n; i++)
+        for (ptrdiff_t j = 0; j <= i; j++, out += count) {
+            const real *a = vectors + i * count, *b = vectors + j * count;
+            if (count < LANES)
+                for (ptrdiff_t c = 0; c < count; c++) out[c] = a[c] * b[c];
+            else
+                EACH_VECTOR(c, count) AT(out + c) = AT(a + c) * AT(b + c);
+        }
 }
 
-/* out[p] = A_p rows[p] for each of n symmetric matrices, whose triangles hold the entries off the
- * diagonal doubled. */
-static void NAMED(apply_triangles)(const real *restrict triangles, const real *restrict rows,
+/* Column c of out is A_c times column c of vectors. Column c of triangles is A_c's, with the
+ * entries off the diagonal doubled. */
+static void NAMED(apply_triangles)(const real *restrict triangles, const real *restrict vectors,
                                    ptrdiff_t n, real *restrict out) {
-    typedef real vector __attribute__((vector_size(CM_VECTOR_BYTES), aligned(4), may_alias));
-    enum { LANES = CM_VECTOR_BYTES / sizeof(real) };
-    for (ptrdiff_t p = 0; p < n; p++, rows += n, out += n)
-        for (ptrdiff_t i = 0; i < n; triangles += ++i) {
-            real half = rows[i] / 2, dot = 0;
-            vector dots = {0};
-            ptrdiff_t j = 0;
-            for (; j + LANES <= i; j += LANES) {
-                vector entries = *(const vector *)(triangles + j);
-                dots += entries * *(const vector *)(rows + j);
-                *(vector *)(out + j) += entries * half;
-            }
-            for (; j < i; j++) {
-                dot += triangles[j] * rows[j];
-                out[j] += triangles[j] * half;
-            }
-            for (int lane = 0; lane < LANES; lane++) dot += dots[lane];
-            out[i] = dot / 2 + triangles[i] * rows[i];
-        }
+#define APPLY(type, c)                                                                         \
+    {                                                                                          \
+        type sums[n];                                                                          \
+        const real *entries = triangles + c;                                                   \
+        for (ptrdiff_t i = 0; i < n; i++, entries += n) {                                      \
+            type own = *(type *)(vectors + i * n + c), sum = {0};                             \
+            for (ptrdiff_t j = 0; j < i; j++, entries += n) {                                  \
+                sum += *(type *)entries * *(type *)(vectors + j * n + c);                     \
+                sums[j] += *(type *)entries * own;                                             \
+            }                                                                                  \
+            sums[i] = sum + 2 * *(type *)entries * own;                                       \
+        }                                                                                      \
+        for (ptrdiff_t i = 0; i < n; i++) *(type *)(out + i * n + c) = sums[i] / 2;            \
+    }
+    if (n < LANES)
+        for (ptrdiff_t c = 0; c < n; c++) APPLY(real, c)
+    else
+        EACH_VECTOR(c, n) APPLY(vector, c)
+#undef APPLY
 }
 
 /* Turns count rows of dot products between days, from day first on, into rows of K. */
@@ -46,16 +59,31 @@ static void NAMED(day_overlaps)(real *restrict dots, ptrdiff_t count, ptrdiff_t 
     }
 }
 
-/* slopes[(p, q)] = 4 (H_pq - H_qp) for p > q. Returns the stationarity. */
+/* slopes = 4 (H - H'). Returns the stationarity. */
 static double NAMED(pair_slopes)(const real *restrict overlaps, ptrdiff_t n,
-                                 double *restrict slopes) {
+                                 float *restrict slopes) {
     double worst = 0;
-    for (ptrdiff_t p = 1; p < n; p++)
-        for (ptrdiff_t q = 0; q < p; q++) {
+    for (ptrdiff_t p = 0; p < n; p++)
+        for (ptrdiff_t q = 0; q <= p; q++) {
             double gap = (double)overlaps[p * n + q] - overlaps[q * n + p];
             double size = CM_MAX((double)overlaps[p * n + p] + overlaps[q * n + q], 1e-8);
             if (fabs(gap) > worst * size) worst = fabs(gap) / size;
-            *slopes++ = 4 * gap;
+            slopes[q * n + p] = -4 * gap;
+            slopes[p * n + q] = 4 * gap;
         }
     return worst;
 }
+
+/* Copies rows first to last of an m x m matrix's lower triangle to the upper one's columns. */
+static void NAMED(mirror_rows)(real *matrix, ptrdiff_t m, ptrdiff_t first, ptrdiff_t last) {
+    for (ptrdiff_t band = first; band < last; band += 32) {
+        ptrdiff_t end = CM_MIN(last, band + 32);
+        for (ptrdiff_t a = 0; a < end; a++)
+            for (ptrdiff_t b = CM_MAX(band, a + 1); b < end; b++) matrix[a * m + b] = matrix[b * m + a];
+    }
+}
+
+#undef vector
+#undef LANES
+#undef AT
+#undef EACH_VECTOR

@@ -5,7 +5,7 @@
  * staircase of register tiles. Pair products exist only for one block of days, in cache. */
 
 enum {
-    MOMENT_DAYS = 256,
+    MOMENT_DAYS = 512,
     MOMENT_STEPS = MOMENT_DAYS / DOUBLES,
     TILE_ROWS = 4,
     TILE_COLUMNS = CM_VECTOR_BYTES == 64 ? 6 : 3, /* as many sums as the registers hold */
@@ -98,29 +98,23 @@ static int add_moments(const double *x, ptrdiff_t day_stride, ptrdiff_t stock_st
     return 0;
 }
 
-/* Turns add_moments' sums into the whole m x m matrix of cumulants, in place. */
-static void finish_cumulants(double *sums, ptrdiff_t n, double days) {
+/* Turns add_moments' sums into the lower triangle of the m x m matrix of cumulants, in place, for
+ * the entries whose largest index runs from first to last. The last row holds the covariances. */
+static void finish_cumulants(double *sums, ptrdiff_t n, double days, ptrdiff_t first,
+                             ptrdiff_t last) {
     ptrdiff_t m = pair_index(n, 0);
-    double *covariance = sums + m * m, share = 1 / days;
-    for (ptrdiff_t ij = 0; ij < m; ij++) covariance[ij] *= share;
-    /* An entry's copies lie in the lower triangle here, in runs, and are mirrored afterwards. */
-    for (ptrdiff_t i = 0; i < n; i++)
+    const double *covariance = sums + m * m, share = 1 / days;
+    for (ptrdiff_t i = first; i < last; i++)
         for (ptrdiff_t j = 0; j <= i; j++)
             for (ptrdiff_t k = 0; k <= j; k++) {
-                ptrdiff_t ij = pair_index(i, j), ik = pair_index(i, k), jk = pair_index(j, k);
-                ptrdiff_t il = pair_index(i, 0), jl = pair_index(j, 0), kl = pair_index(k, 0);
-                for (ptrdiff_t l = 0; l <= k; l++, il++, jl++, kl++) {
-                    double cumulant = sums[ij * m + kl] * share - covariance[ij] * covariance[kl] -
-                                      covariance[ik] * covariance[jl] -
-                                      covariance[il] * covariance[jk];
-                    sums[ij * m + kl] = sums[ik * m + jl] = cumulant;
-                    sums[CM_MAX(il, jk) * m + CM_MIN(il, jk)] = cumulant;
+                const double *of_i = covariance + pair_index(i, 0);
+                const double *of_j = covariance + pair_index(j, 0);
+                const double *of_k = covariance + pair_index(k, 0);
+                double ij = of_i[j], ik = of_i[k], jk = of_j[k];
+                for (ptrdiff_t l = 0; l <= k; l++) {
+                    pairings at = lower_pairings(i, j, k, l, m);
+                    double gaussian = ij * of_k[l] + ik * of_j[l] + jk * of_i[l];
+                    sums[at.ij_kl] = sums[at.ik_jl] = sums[at.il_jk] = sums[at.ij_kl] * share - gaussian;
                 }
             }
-    enum { SIDE = 16 };
-    for (ptrdiff_t top = 0; top < m; top += SIDE)
-        for (ptrdiff_t left = top; left < m; left += SIDE)
-            for (ptrdiff_t a = top; a < CM_MIN(m, top + SIDE); a++)
-                for (ptrdiff_t b = CM_MAX(left, a + 1); b < CM_MIN(m, left + SIDE); b++)
-                    sums[a * m + b] = sums[b * m + a];
 }

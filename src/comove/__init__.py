@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing comove, and ``comove --help``, cost next to nothing.
 _HOMES = {
+    "ConvergenceWarning": "runtime.checks",
     "Decomposition": "ica.result",
     "History": "history.result",
     "Network": "graph.result",

@@ -8,9 +8,10 @@ from comove.ica.options import Options
 from comove.ica.products import multiply
 from comove.ica.rotations import nearest_rotation
 from comove.ica.solving import Solution, solve
-from comove.ica.whitening import whiten
+from comove.ica.whitening import Whitened, whiten
+from comove.kernels.backend import choose_backend
 from comove.runtime.blas import serial_blas
-from comove.runtime.threads import Team
+from comove.runtime.threads import Team, spans
 
 
 class Components(NamedTuple):
@@ -23,29 +24,37 @@ class Components(NamedTuple):
 
 
 def find_components(
-    series: np.ndarray, peaks: np.ndarray, options: Options, guess: np.ndarray | None = None
+    series: np.ndarray, options: Options, guess: np.ndarray | None = None
 ) -> Components:
-    """Fit n x T standardised ``series``, whose largest absolute values are ``peaks``.
+    """Fit n x T standardised ``series``.
 
     ``guess`` is an unmixing matrix for these series to start from, with any number of rows.
     """
-    most = options.components(*series.shape)
-    weights = 1 / peaks if options.scale == "maxabs" else None
     with serial_blas, Team(options.workers) as team:
-        if options.method == "pca":
-            white = whiten(series, most, team, weights)
-            return Components(white.series, white.unmixing, white.mixing, None)
-        # Scaling cannot change a JADE that keeps everything, so it must not change its start.
+        sources, unmixing, mixing, _ = _whitened(series, options, team)
+        solution = None
+        if options.method == "jade":
+            start = None if guess is None else _rotation_from(guess @ mixing)
+            solution = solve(sources, start, options, team)
+            explained = np.square(mixing @ solution.rotation.T).sum(axis=0)
+            rotation = solution.rotation.take((-explained).argsort(kind="stable"), axis=0)
+            sources = multiply(rotation, sources, team, out=sources)
+            unmixing, mixing = rotation @ unmixing, mixing @ rotation.T
+        signs, orient = np.empty(len(sources)), choose_backend(options.backend).ica.contrast.orient
+        rows = spans(len(sources), 1 + 2**19 // series.shape[1])
+        team.map(lambda part: orient(sources[part], signs[part]), rows)
+    return Components(sources, unmixing * signs[:, None], mixing * signs, solution)
+
+
+def _whitened(series: np.ndarray, options: Options, team: Team) -> Whitened:
+    most = options.components(*series.shape)
+    if options.scale == "std" or options.method == "jade":
         white = whiten(series, most, team)
-        if weights is not None and not white.complete:
-            white = whiten(series, most, team, weights)
-        start = None if guess is None else _rotation_from(guess @ white.mixing)
-        solution = solve(white.series, start, options, team)
-        mixing = white.mixing @ solution.rotation.T
-        order = np.argsort(-np.einsum("ik,ik->k", mixing, mixing), kind="stable")
-        rotation = solution.rotation[order]
-        sources = multiply(rotation, white.series, team)
-        return Components(sources, rotation @ white.unmixing, mixing[:, order], solution)
+        # Scaling cannot change a JADE that keeps everything, so it must not change its start.
+        if options.scale == "std" or white.complete:
+            return white
+    peaks = np.maximum(series.max(axis=1), -series.min(axis=1))
+    return whiten(series, most, team, 1 / np.maximum(peaks, 1))  # only a flat series peaks below 1
 
 
 def _rotation_from(rows: np.ndarray) -> np.ndarray:

@@ -3,9 +3,9 @@
 from bisect import bisect
 from typing import NamedTuple
 
+from comove.ica.lbfgs import STEPS_KEPT
 from comove.ica.options import Options
 from comove.ica.products import TERMS_HELD
-from comove.ica.steps import STEPS_KEPT
 from comove.runtime.memory import available_memory, fits, require_memory
 
 
@@ -15,23 +15,24 @@ class Cost(NamedTuple):
 
 
 def route_costs(n: int, days: int, options: Options) -> dict[str, Cost]:
-    """Rough costs of "jacobi", and of L-BFGS on the "tensor", the "gram" matrix and the "data"."""
+    """Rough costs of "jacobi", and of L-BFGS on the "tensor", the "gram" matrix and the "data".
+
+    The rates and step counts are those of returns on two AVX2 cores. Only their ratios matter.
+    They ignore ``workers``, so that the route, and with it the result, does too.
+    """
     m = n * (n + 1) / 2
-    steps = 15 + 0.6 * n
-    tensor = days * m * m / 3 / 6e10
-    optimiser = 8 * n * n * (STEPS_KEPT + 12 + TERMS_HELD)
-    by_day = 8 * 7 * days * n + optimiser
+    tensor = days * m * m / 1.8e11
+    newton = 7e-4 + 8e-9 * m * m + m**3 / 1.5e11 + (10 + 0.15 * n) * (1.3e-4 + m * m * n / 7.5e10)
+    steps, overhead = 25 + 0.35 * n, 2.5e-4 + 1.2e-8 * days * n
+    optimiser = 8 * n * n * (STEPS_KEPT + TERMS_HELD + 16)
+    by_day = 64 * days * n + optimiser
+    factors = 8 * m * (n + 256) * (TERMS_HELD + 1)
+    eigensolver = 32 * m * m if options.matrices == "eigen" else 0
     costs = {
-        "jacobi": Cost(tensor + 25 * n**5 * 2.5e-11, 8 * m * m * 3),
-        "tensor": Cost(
-            tensor + m**3 / 1.5e11 + steps * (1e-4 + 2 * m * m * n / 1.5e11),
-            8 * m * m * 2.5 + optimiser,
-        ),
-        "gram": Cost((steps + 5) * (1e-4 + 2 * days * days * n / 1.5e11), 4 * days * days + by_day),
-        "data": Cost(
-            (steps + 2) * (1e-4 + 4 * days * m * n / 1.2e11),
-            8 * m * (n + 256) * (TERMS_HELD + 1) + by_day,
-        ),
+        "jacobi": Cost(tensor + 4.5e-4 + 8e-10 * n**5, 16 * m * m + eigensolver),
+        "tensor": Cost(tensor + newton, 16 * m * m + 64 * m * n + optimiser + eigensolver),
+        "gram": Cost(steps * (overhead + days * days * n / 7e10), 4 * days * days + by_day),
+        "data": Cost(steps * (overhead + days * m * n / 3e10), factors + by_day),
     }
     if options.solver == "jacobi":
         return {"jacobi": costs["jacobi"]}
@@ -39,6 +40,8 @@ def route_costs(n: int, days: int, options: Options) -> dict[str, Cost]:
         del costs["jacobi"]
     if options.matrices == "eigen":
         del costs["gram"], costs["data"]
+        # With only n matrices, sweeps are cheap at any size.
+        costs.pop("tensor" if options.solver == "auto" else "jacobi", None)
     return costs
 
 
@@ -59,7 +62,7 @@ def require_feasible(stocks: int, days: int, options: Options) -> None:
         return whitening + min(cost.bytes for cost in route_costs(n, days, options).values())
 
     asked = options.components(stocks, days)
-    if fits(need(asked)):
+    if (stocks <= 30 and days <= 10_000) or fits(need(asked)):
         return
     most = bisect(range(1, asked), 0.9 * available_memory(), key=need)
     advice = f"n_components={most} would fit" if most else "Use fewer stocks or days"

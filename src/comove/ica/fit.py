@@ -9,10 +9,10 @@ from comove.data.panel import as_panel, standardized
 from comove.ica.components import find_components
 from comove.ica.costs import require_feasible
 from comove.ica.labels import Labels
-from comove.ica.model import assemble, peaks_of
+from comove.ica.model import assemble
 from comove.ica.options import Options
 from comove.ica.result import Decomposition
-from comove.reference.ica.jacobi import ConvergenceWarning
+from comove.runtime.checks import ConvergenceWarning
 
 
 def jade(
@@ -102,7 +102,7 @@ def decompose(
     guess = None
     if init is not None:
         guess = (_earlier_unmixing(init, labels) * prepared.deviation)[:, prepared.order]
-    found = find_components(prepared.series, peaks_of(prepared), options, guess)
+    found = find_components(prepared.series, options, guess)
     solution = found.solution
     if solution is not None and not solution.converged:
         warnings.warn(

@@ -46,21 +46,7 @@ class Model:
 def assemble(
     data: Standardized, sources: np.ndarray, unmixing: np.ndarray, mixing: np.ndarray
 ) -> Model:
-    """Give each source positive skew, and bring the matrices to the caller's order and units.
-
-    They arrive as they apply to ``data.series``. ``sources`` is changed in place.
-    """
-    signs = np.where(np.einsum("kt,kt,kt->k", sources, sources, sources) < 0, -1.0, 1.0)
-    sources *= signs[:, None]
+    """Bring matrices that apply to ``data.series`` to the caller's order and units."""
     position = data.order.argsort()
-    return Model(
-        sources,
-        mixing[position] * signs * data.deviation[:, None],
-        unmixing[:, position] * signs[:, None] / data.deviation,
-        data,
-    )
-
-
-def peaks_of(data: Standardized) -> np.ndarray:
-    """The largest absolute value of each standardised series."""
-    return (np.maximum(data.high - data.mean, data.mean - data.low) / data.deviation)[data.order]
+    mixing, unmixing = mixing.take(position, axis=0), unmixing.take(position, axis=1)
+    return Model(sources, mixing * data.deviation[:, None], unmixing / data.deviation, data)

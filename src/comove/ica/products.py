@@ -12,19 +12,21 @@ from comove.runtime.threads import Team, spans
 TERMS_HELD = 8
 _SHARED_FROM = 8e6  # multiply-adds, about a third of a millisecond
 _LONGEST_PIECE = 2e9
+_SHORTEST = 400
+_CACHED = 2**16  # values
 
 
-def pieces(length: int, work: float, shortest: int = 128) -> list[slice]:
+def pieces(length: int, work: float, longest: int = 2**62) -> list[slice]:
     """Cut ``range(length)`` for a job of ``work`` multiply-adds, into a power of two of slices.
 
     Pieces are short enough for Ctrl-C, and otherwise long enough for BLAS to run at full speed.
     """
-    count = 1
+    count = 2 if work > _SHARED_FROM / 2 and length >= _SHORTEST / 2 else 1
     while work / count > _LONGEST_PIECE or (
-        count < 16 and work > _SHARED_FROM * count**3 and length >= 2 * count * shortest
+        count < 16 and work > _SHARED_FROM * count**3 and length >= 2 * count * _SHORTEST
     ):
         count *= 2
-    return spans(length, -(-length // count))
+    return spans(length, min(-(-length // count), max(longest, _SHORTEST)))
 
 
 def add_up(team: Team, term: Callable[[slice], np.ndarray], parts: list[slice]) -> np.ndarray:
@@ -33,17 +35,18 @@ def add_up(team: Team, term: Callable[[slice], np.ndarray], parts: list[slice]) 
     return reduce(iadd, chain.from_iterable(waves))
 
 
-def multiply(a: np.ndarray, b: np.ndarray, team: Team) -> np.ndarray:
-    """``a @ b``."""
+def multiply(a: np.ndarray, b: np.ndarray, team: Team, out: np.ndarray | None = None) -> np.ndarray:
+    """``a @ b``. ``out`` may be ``b`` itself, if that is wider than it is tall."""
     work = a.size * b.shape[1]
-    if work <= _SHARED_FROM:
-        return a @ b
-    out = np.empty((len(a), b.shape[1]), a.dtype)
+    if work <= _SHARED_FROM * 4 / a.itemsize:
+        return np.matmul(a, b, out=out)
+    result = np.empty((len(a), b.shape[1]), a.dtype) if out is None else out
     if len(a) > b.shape[1]:
-        team.map(lambda part: np.matmul(a[part], b, out=out[part]), pieces(len(a), work))
+        team.map(lambda rows: np.matmul(a[rows], b, out=result[rows]), pieces(len(a), work))
     else:
-        team.map(lambda part: np.matmul(a, b[:, part], out=out[:, part]), pieces(b.shape[1], work))
-    return out
+        parts = pieces(b.shape[1], work, longest=_CACHED // len(a))
+        team.map(lambda part: np.matmul(a, b[:, part], out=result[:, part]), parts)
+    return result
 
 
 def gram(a: np.ndarray, team: Team) -> np.ndarray:

@@ -40,8 +40,7 @@ def split_half(model: Model, options: Options, n_splits: int, seed: int) -> np.n
         # A stock that barely trades may be flat in one half, and must not be scaled up from noise.
         deviation = np.maximum(part.std(axis=1), 1e-6)
         part /= deviation[:, None]
-        peaks = np.maximum(np.abs(part).max(axis=1), 1)
-        sources = (find_components(part, peaks, serial).unmixing / deviation) @ series
+        sources = (find_components(part, serial).unmixing / deviation) @ series
         agreement = np.abs(model.sources @ sources.T) / (days * sources.std(axis=1))
         ours, theirs = linear_sum_assignment(agreement, maximize=True)
         progress.advance()

@@ -11,7 +11,7 @@ import numpy as np
 from comove.ica import story as stories
 from comove.ica.components import find_components
 from comove.ica.labels import Labels
-from comove.ica.model import Model, assemble, peaks_of
+from comove.ica.model import Model, assemble
 from comove.ica.options import Options
 from comove.ica.reliability import RELIABLE, split_half
 from comove.ica.shocks import largest_shocks
@@ -151,7 +151,7 @@ class Decomposition:
             return self
         data = self.model.data
         options = replace(self.options, method="pca", n_components=self.n_components)
-        found = find_components(data.series, peaks_of(data), options)
+        found = find_components(data.series, options)
         return Decomposition(assemble(data, *found[:3]), self.labels, options, None)
 
     def compare(

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from comove.runtime.memory import require_memory
+
+
+class ConvergenceWarning(UserWarning):
+    """An iteration ended short of its tolerance."""
 
 
 def check_choice(value: Any, name: str, choices: Collection[str]) -> str:
@@ -19,14 +23,14 @@ def check_choice(value: Any, name: str, choices: Collection[str]) -> str:
 
 def check_count(value: Any, name: str, least: int = 1) -> int:
     """``value`` as an int, if it is a whole number of at least ``least``."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
 
 def check_number(value: Any, name: str, least: float = 0, most: float = math.inf) -> float:
     """``value`` as a float, if it is finite and within the bounds."""
-    real = isinstance(value, Real) and not isinstance(value, bool)
+    real = isinstance(value, (float, Real)) and not isinstance(value, bool)
     if not (real and math.isfinite(value) and least <= value <= most):
         bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
         raise ValueError(f"{name} must be a finite number {bounds}, not {value!r}")

@@ -26,13 +26,16 @@ class Progress:
         if self._bar is not None:
             self._bar.close()
 
-    def advance(self, steps: int = 1, note: str = "") -> None:
-        """Count ``steps`` more as done, with a ``note`` on where the job stands."""
+    def advance(self, steps: int = 1, note: str = "", *values: object) -> None:
+        """Count ``steps`` more as done. ``note.format(*values)`` says where the job stands."""
         self._done += steps
+        if self._bar is None and time.monotonic() < self._due:
+            return
+        note = note.format(*values) if values else note
         if self._bar is not None:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(steps)
-        elif time.monotonic() >= self._due and self._watched():
+        elif self._watched():
             from tqdm.auto import tqdm
 
             self._bar = tqdm(

@@ -34,8 +34,8 @@ def spans(length: int, most: int) -> list[slice]:
 class Team:
     """The calling thread, and helpers that start when there is first work to share.
 
-    Use it as a context manager. Ctrl-C or an error abandons the tasks that have not begun, so a
-    call stops within one task's time: keep tasks short.
+    Use it as a context manager. Ctrl-C or an error abandons the tasks that have not begun. The
+    calling thread sees Ctrl-C only between kernel calls, so keep those short.
     """
 
     def __init__(self, workers: int | None = None) -> None:
@@ -46,11 +46,12 @@ class Team:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         for _helper in self._helpers:
             self._jobs.put(None)
-        for helper in self._helpers:
-            helper.join()
+        if kind is not KeyboardInterrupt:
+            for helper in self._helpers:
+                helper.join()
 
     def map(
         self, task: Callable[[Item], Result], items: Iterable[Item], share: bool = True

@@ -5,23 +5,28 @@ import numpy as np
 from comove.kernels import _ica
 
 day_overlaps = _ica.day_overlaps
-symmetrize_tensor = _ica.symmetrize_tensor
+orient = _ica.orient
 
 
-def pair_products(rows: np.ndarray) -> np.ndarray:
-    count, n = rows.shape
-    out = np.empty((count, n * (n + 1) // 2), rows.dtype)
-    _ica.pair_products(rows, out)
+def pair_products(vectors: np.ndarray) -> np.ndarray:
+    n, count = vectors.shape
+    out = np.empty((n * (n + 1) // 2, count), vectors.dtype)
+    _ica.pair_products(vectors, out)
     return out
 
 
-def apply_triangles(triangles: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    out = np.empty_like(rows)
-    _ica.apply_triangles(triangles, rows, out)
+def apply_triangles(triangles: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    out = np.empty_like(vectors)
+    _ica.apply_triangles(triangles, vectors, out)
     return out
 
 
 def pair_slopes(overlaps: np.ndarray) -> tuple[np.ndarray, float]:
-    n = len(overlaps)
-    slopes = np.empty(n * (n - 1) // 2)
+    slopes = np.empty(overlaps.shape, np.float32)
     return slopes, _ica.pair_slopes(overlaps, slopes)
+
+
+def weigh_cubes(sources: np.ndarray, diagonal: np.ndarray, frozen: np.ndarray) -> np.ndarray:
+    out = np.empty_like(sources)
+    _ica.weigh_cubes(sources, diagonal, frozen, out)
+    return out

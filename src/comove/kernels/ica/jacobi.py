@@ -20,9 +20,9 @@ def joint_diagonalize(
 def jacobi_sweep(stack: np.ndarray, rotation: np.ndarray, least: float, stretch: float) -> float:
     """Compiled twin of :func:`comove.reference.ica.jacobi.jacobi_sweep`."""
     n = len(rotation)
+    if n * stack.size < _ENTRIES_PER_CALL:
+        return _ica.jacobi_sweep(stack, rotation, least, stretch, 0, n * n)
     blocks = -(-n // _ica.SWEEP_BLOCK)
     count = max(1, _ENTRIES_PER_CALL // (2 * _ica.SWEEP_BLOCK**2 * n * stack.shape[1]))
-    largest = 0.0
-    for first in range(0, blocks * (blocks + 1) // 2, count):
-        largest = max(largest, _ica.jacobi_sweep(stack, rotation, least, stretch, first, count))
-    return largest
+    firsts = range(0, blocks * (blocks + 1) // 2, count)
+    return max(_ica.jacobi_sweep(stack, rotation, least, stretch, at, count) for at in firsts)

@@ -1,5 +1,6 @@
 """The fourth-order cumulant tensor."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -40,5 +41,22 @@ def centred_cumulants(x: np.ndarray, mean: np.ndarray, team: Team) -> np.ndarray
         tasks = [(panel, lane, block) for panel in range(panels) for lane, block in dealt]
         team.map(add, tasks, share=work > _SHARED_FROM)
     total = sums[0] if lanes == 1 else sums.sum(axis=0)
-    _ica.finish_cumulants(total, n, days)
+    total[m] /= days
+    _complete(total, n, partial(_ica.finish_cumulants, total, n, days), team)
     return total[:m]
+
+
+def symmetrize_tensor(tensor: np.ndarray, n: int, team: Team) -> None:
+    """Compiled twin of :func:`comove.reference.ica.tensor.symmetrize_tensor`."""
+    _complete(tensor, n, partial(_ica.symmetrize_tensor, tensor, n), team)
+
+
+def _complete(tensor: np.ndarray, n: int, fill: Callable[[int, int], None], team: Team) -> None:
+    """Fill the lower triangle a slab at a time, and mirror it. Slab i is the rows (i, j)."""
+
+    def complete(slabs: slice) -> None:
+        first, last = slabs.start, slabs.stop
+        fill(first, last)
+        _ica.mirror_rows(tensor, first * (first + 1) // 2, last * (last + 1) // 2)
+
+    team.map(complete, spans(n, n if n < 32 else 2)[::-1])

@@ -8,16 +8,17 @@ import numpy as np
 from comove.reference.ica.pairs import pairs
 
 
-def pair_products(rows: np.ndarray) -> np.ndarray:
-    """The lower triangle of ``outer(row, row)`` for each row."""
-    i, j, _, _ = pairs(rows.shape[1])
-    return rows[:, i] * rows[:, j]
+def pair_products(vectors: np.ndarray) -> np.ndarray:
+    """For each column v, the lower triangle of ``outer(v, v)`` as a column."""
+    i, j, _, _ = pairs(len(vectors))
+    return vectors[i] * vectors[j]
 
 
-def apply_triangles(triangles: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """``A_p @ rows[p]``, where ``triangles[p]`` is A_p's with the off-diagonal entries doubled."""
-    _, _, counts, index = pairs(len(rows))
-    return np.einsum("pij,pj->pi", (triangles / counts.astype(rows.dtype))[:, index], rows)
+def apply_triangles(triangles: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """``A_p @ v_p`` for each of n columns, given A_p's triangle with its off-diagonal doubled."""
+    _, _, counts, index = pairs(len(vectors))
+    matrices = (triangles / counts[:, None].astype(vectors.dtype))[index]
+    return np.einsum("ijp,jp->ip", matrices, vectors)
 
 
 def day_overlaps(dots: np.ndarray, first: int, norms: np.ndarray, n: int) -> None:
@@ -32,17 +33,18 @@ def day_overlaps(dots: np.ndarray, first: int, norms: np.ndarray, n: int) -> Non
 
 
 def pair_slopes(overlaps: np.ndarray) -> tuple[np.ndarray, float]:
-    """The contrast's slope in each angle (p > q), and its stationarity, from H = <C_pp, C_pq>."""
+    """The contrast's float32 slope in each angle, and its stationarity, from H = <C_pp, C_pq>."""
     h = overlaps.astype(np.float64)
-    p, q = np.tril_indices(len(h), -1)
-    gaps = h[p, q] - h[q, p]
-    return 4 * gaps, float((np.abs(gaps) / np.maximum(h[p, p] + h[q, q], 1e-8)).max(initial=0))
+    sizes = np.maximum(h.diagonal()[:, None] + h.diagonal(), 1e-8)
+    return (4 * (h - h.T)).astype(np.float32), float((np.abs(h - h.T) / sizes).max())
 
 
-def symmetrize_tensor(tensor: np.ndarray, n: int) -> None:
-    """Average a symmetric m x m float32 matrix over the pairings of its four indices, in place."""
-    i, j, _, index = pairs(n)
-    for row, (a, b) in zip(whole := np.empty_like(tensor), zip(i, j, strict=True), strict=True):
-        row[:] = tensor[index[a, i], index[b, j]] + tensor[index[a, j], index[b, i]]
-    tensor += whole
-    tensor /= 3
+def weigh_cubes(sources: np.ndarray, diagonal: np.ndarray, frozen: np.ndarray) -> np.ndarray:
+    """``Y * (D Y^2 + frozen)`` in float32, where D is a diagonal matrix over the days."""
+    return sources * (diagonal[:, None] * sources**2 + frozen)
+
+
+def orient(sources: np.ndarray, signs: np.ndarray) -> None:
+    """Give each float64 row positive skew in place, and write its factor, 1 or -1, to ``signs``."""
+    signs[:] = np.where((sources**3).sum(axis=1) < 0, -1, 1)
+    sources *= signs[:, None]

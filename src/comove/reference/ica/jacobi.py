@@ -11,6 +11,7 @@ import numpy as np
 
 from comove.reference.ica.pairs import pairs
 from comove.runtime.checks import (
+    ConvergenceWarning,
     as_floats,
     check_count,
     check_finite,
@@ -23,10 +24,6 @@ from comove.runtime.progress import Progress
 Sweep = Callable[[np.ndarray, np.ndarray, float, float], float]
 
 _BLOCK = 4
-
-
-class ConvergenceWarning(UserWarning):
-    """An iteration reached its limit before its tolerance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +116,7 @@ def diagonalize(
         if before / 2 < largest < 0.1:
             stretch = 1.4  # Over-relaxing shortens a slow tail; below 2, a turn still gains.
         sweeps += 1
-        progress.advance(note=f"largest angle {largest:.0e}")
+        progress.advance(1, "largest angle {:.0e}", largest)
     diagonals = stack[pairs(n).position.diagonal(), :count].T / unit
     return JointDiagonalization(rotation, diagonals, largest <= tol, sweeps)
 

@@ -62,3 +62,16 @@ def checked_cumulants(
     if not np.isfinite(tensor.diagonal()).all():
         raise ValueError("the fourth powers of x overflow float64; scale it down first")
     return tensor
+
+
+def symmetrize_tensor(tensor: np.ndarray, n: int, team: Team | None = None) -> None:
+    """Turn a quartic form's symmetric m x m float32 matrix into its fully symmetric one, in place.
+
+    Each entry is averaged over the three pairings of its indices, and multiplied by the counts of
+    its row and its column.
+    """
+    i, j, counts, index = pairs(n)
+    for row, (a, b) in zip(whole := np.empty_like(tensor), zip(i, j, strict=True), strict=True):
+        row[:] = tensor[index[a, i], index[b, j]] + tensor[index[a, j], index[b, i]]
+    tensor += whole
+    tensor *= np.outer(counts, counts) / 3
