@@ -28,4 +28,4 @@ def log_returns(name):
 
 
 def expected(name, **options):
-    return pd.read_csv(shared("expected", f"{name}.csv"), float_precision="round_trip", **options)
+    return pd.read_csv(shared("expected", f"{name}.csv"), **options)

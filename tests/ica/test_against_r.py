@@ -1,0 +1,70 @@
+"""Real returns: R's answers, and the best contrasts known."""
+
+import numpy as np
+import pytest
+from jade_maths import distance_index, overlaps, stationarity
+from real_data import expected, log_returns, panel
+
+import comove as cm
+
+solvers = pytest.mark.parametrize("solver", ["auto", "jacobi", "lbfgs"])
+
+
+def sp500(n, days):
+    return log_returns("sp500_wide").iloc[-days:, :n]
+
+
+def assert_optimal(result, best):
+    sources = np.asarray(result.sources)
+    h = overlaps(sources)
+    assert result.converged
+    assert stationarity(h) <= 1e-6
+    assert result.contrast == pytest.approx(h.trace(), 1e-9)
+    assert result.contrast >= 0.999 * best
+    np.testing.assert_allclose(sources.T @ sources / len(sources), np.eye(len(h)), atol=1e-10)
+
+
+@solvers
+@pytest.mark.parametrize(("n", "days", "best"), [(10, 1000, 4070.022368), (28, 750, 22177.834792)])
+def test_unmixing_is_rs(solver, n, days, best):
+    result = cm.jade(sp500(n, days), solver=solver)
+    assert_optimal(result, best)
+    assert distance_index(expected(f"jade_sp500_{n}x{days}"), result.mixing) < 1e-4
+
+
+@solvers
+def test_tokyo_and_dow_reach_rs_contrast(solver):
+    assert_optimal(cm.jade(panel("tokyo28_1986_1989").diff().iloc[1:], solver=solver), 5512.243506)
+    assert_optimal(cm.jade(log_returns("dow_1986_1989"), solver=solver), 109189.489674)
+
+
+@pytest.mark.parametrize(
+    ("n", "days", "solver", "best"),
+    [
+        (50, 1250, "jacobi", 49628.715),
+        (50, 1250, "auto", 49628.715),
+        (100, 1250, "auto", 294413.56),
+        (200, 2000, "auto", 1384257.7),
+        (457, 2000, "auto", 28018869),
+    ],
+)
+def test_large_fits_reach_the_best_contrast_known(n, days, solver, best):
+    assert_optimal(cm.jade(sp500(n, days), n, solver=solver), best)
+
+
+@pytest.mark.parametrize(("stocks", "days"), [(45, 1500), (300, 700)])
+def test_column_order_and_workers_change_no_bit(stocks, days):
+    x = sp500(stocks, days)
+    first = cm.jade(x, workers=1)
+    second = cm.jade(x.sample(frac=1, axis=1, random_state=0), workers=3)
+    np.testing.assert_array_equal(first.sources, second.sources)
+    np.testing.assert_array_equal(first.mixing, second.mixing.loc[x.columns])
+
+
+def test_a_warm_start_matches_stocks_by_ticker_and_saves_steps():
+    x = log_returns("sp500_wide")
+    earlier = cm.jade(x.iloc[-1020:-20, :30], solver="jacobi")
+    later = x.iloc[-1000:, 30:0:-1]
+    warm, cold = cm.jade(later, init=earlier, solver="lbfgs"), cm.jade(later, solver="lbfgs")
+    assert_optimal(warm, cold.contrast)
+    assert cm.jade(later.iloc[:, ::-1], init=cold, solver="lbfgs").n_iter == 0 < cold.n_iter
