@@ -46,5 +46,5 @@ enum { CM_DONE, CM_NO_MEMORY, CM_INTERRUPTED };
     X(double, measure_modularity,                                                              \
       (cm_csr graph, const int32_t *labels, double resolution, double *totals))                \
     X(int, run_louvain,                                                                        \
-      (cm_csr graph, double resolution, uint64_t seed, cm_interrupt interrupt,                 \
+      (cm_csr graph, double resolution, uint64_t seed, int polish, cm_interrupt interrupt,     \
        int32_t *labels, double *modularity))

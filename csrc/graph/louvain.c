@@ -1,8 +1,8 @@
-/* Louvain (Blondel, Guillaume, Lambiotte and Lefebvre, 2008), refined on the way back down.
+/* Louvain (Blondel, Guillaume, Lambiotte and Lefebvre, 2008).
  *
  * Nodes move to the group that raises the modularity most; groups become the nodes of a coarser
- * graph, which is solved the same way; and then the finer nodes move again (Rotta and Noack, 2011).
- * A move must gain more than rounding could, so ties cannot make it loop. */
+ * graph, which is solved the same way; and, to polish, the finer nodes move again (Rotta and Noack,
+ * 2011). A move must gain more than rounding could, so ties cannot make it loop. */
 
 enum { LOUVAIN_BANKS = 4, LOUVAIN_LEVELS = 64, LOUVAIN_VISITS = 256, LOUVAIN_POLL = 1 << 21 };
 
@@ -20,7 +20,7 @@ typedef struct {
     uint64_t random;
     cm_interrupt interrupt;
     int64_t work;
-    int status;
+    int polish, status;
     double *totals;  /* each group's summed degree */
     double *tally;   /* the weight from one node into each group; all 0 between uses */
     double *banks;   /* the same in LOUVAIN_BANKS parts */
@@ -190,7 +190,8 @@ static void louvain_solve(louvain_search *s, louvain_level *level, int depth) {
         if (!s->status) louvain_solve(s, &coarse, depth + 1);
         if (!s->status && coarse.groups < groups) {
             for (ptrdiff_t i = 0; i < nodes; i++) level->labels[i] = coarse.labels[level->labels[i]];
-            louvain_move(s, level, 1);
+            if (s->polish) louvain_move(s, level, 1);
+            else louvain_renumber(s, level);
         }
     } else {
         s->status = CM_NO_MEMORY;
@@ -200,12 +201,13 @@ static void louvain_solve(louvain_search *s, louvain_level *level, int depth) {
 }
 
 /* One run on a symmetric graph with at least one edge and only positive weights. */
-static int run_louvain(cm_csr graph, double resolution, uint64_t seed, cm_interrupt interrupt,
-                       int32_t *labels, double *modularity) {
+static int run_louvain(cm_csr graph, double resolution, uint64_t seed, int polish,
+                       cm_interrupt interrupt, int32_t *labels, double *modularity) {
     ptrdiff_t room = graph.rows + 2;
     double *reals = calloc((4 + LOUVAIN_BANKS) * room, sizeof *reals);
     int32_t *wholes = malloc(3 * room * sizeof *wholes);
-    louvain_search s = {.random = seed, .interrupt = interrupt, .status = CM_NO_MEMORY};
+    louvain_search s = {
+        .random = seed, .interrupt = interrupt, .polish = polish, .status = CM_NO_MEMORY};
     if (reals && wholes) {
         louvain_level level = {graph, reals, labels, 0};
         s.totals = reals + room, s.tally = reals + 2 * room, s.slack = reals + 3 * room;

@@ -42,16 +42,16 @@ def test_agrees_with_twin(instruction_set, name, rng, n, quantile, digits, form,
 
 @pytest.mark.parametrize("per_row", [False, True])
 @pytest.mark.parametrize("margin", [5.0, -3.0], ids=["fair sample", "misleading sample"])
-@given(generators, sizes, st.sampled_from([1, 10, 70]), quantiles, worker_counts, st.booleans())
+@given(generators, sizes, st.sampled_from([1, 10, 70]), quantiles, worker_counts)
 def test_fused_agrees_with_twin(
-    instruction_set, monkeypatch, per_row, margin, rng, n, k, quantile, workers, positive
+    instruction_set, monkeypatch, per_row, margin, rng, n, k, quantile, workers
 ):
     monkeypatch.setattr(threshold, "_MOST_STORED", 20)
     monkeypatch.setattr(threshold, "_ROW_SAMPLE", 100)
     monkeypatch.setattr(threshold, "_MARGIN", margin)
     monkeypatch.setattr(threshold, "_ROW_MARGIN", margin)
     factor = exact_factor(rng, n, k)
-    options = {"factored": True, "per_row": per_row, "least": 0 if positive else -np.inf}
+    options = {"factored": True, "per_row": per_row}
     ours = kernels.strongest_links(factor, quantile, workers=workers, **options)
     theirs = reference.strongest_links(factor, quantile, **options)
     assert_same(ours.graph, theirs.graph)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from comove.graph.correlation import Correlation, noise_edge
-from comove.graph.settings import LEWIS_RANK, Settings
+from comove.graph.settings import LEWIS_RANK, NoEdgeError, Settings
 from comove.graph.shrinkage import choose_shrinkage
 from comove.runtime.blas import serial_blas
 from comove.runtime.memory import require_memory
@@ -115,7 +115,7 @@ def _shrunk(correlation: Correlation, settings: Settings) -> Affinity:
     products = None if _is_wide(correlation) else correlation.unscaled(settings)
     intensity, target = shrinkage = choose_shrinkage(correlation, settings, products)
     if intensity == 1:
-        raise ValueError(
+        raise NoEdgeError(
             f"the network has no edge: {settings.method} cannot tell these correlations from "
             "noise, and shrinks them all to one value. Use more days, or method='partial'"
         )

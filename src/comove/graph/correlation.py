@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import sparse
 
 from comove.data.panel import Panel, standardized
 from comove.graph.settings import Settings
@@ -66,6 +67,19 @@ class Correlation:
         with serial_blas:
             found = np.linalg.eigvalsh(matrix)[::-1] / self.unit
         return np.pad(np.maximum(found, 0), (0, self.stocks - len(found)))
+
+    def summed(self, members: sparse.csr_array) -> np.ndarray:
+        """The correlations summed over each pair of the sets whose members these rows mark."""
+        sums = members @ self.values
+        return sums @ sums.T / self.unit if self.factored else members @ sums.T
+
+    def with_market(self) -> np.ndarray:
+        """Each stock's correlation with the mean of all; 0 if that mean never moves."""
+        totals = np.ones(self.stocks) @ self.values
+        if self.factored:
+            totals = self.values @ totals / self.unit
+        variance = totals.sum()
+        return totals / np.sqrt(variance) if variance > 1e-9 else np.zeros(self.stocks)
 
     def with_the_rest(self, members: np.ndarray) -> np.ndarray:
         """Each member's mean correlation with the other members."""

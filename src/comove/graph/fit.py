@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from comove.data.panel import as_panel
+from comove.data.panel import Panel, as_panel
 from comove.graph.affinity import find_affinity
-from comove.graph.correlation import correlate, from_matrix
+from comove.graph.correlation import Correlation, correlate, from_matrix
 from comove.graph.grouping import find_grouping
 from comove.graph.result import Network
 from comove.graph.settings import Settings
@@ -42,7 +42,9 @@ def network(
         An affinity becomes an edge if it is positive and above this quantile: of either stock's
         own affinities for ``"partial"``, and of the whole matrix otherwise.
     resolution : float, optional
-        Higher values give more and smaller groups. 2 for ``"partial"`` and 1 otherwise.
+        Louvain's: higher values give more and smaller groups. Left out, ``"partial"`` starts from
+        2 and then joins or parts groups where the correlations plainly call for it; the other
+        methods use 1.
     rank : int or "auto", optional
         The eigenpairs that ``"truncated"`` keeps, by default 10. ``"auto"`` keeps those above the
         noise edge, from 2 to 10.
@@ -62,8 +64,6 @@ def network(
     -------
     Network
     """
-    if resolution is None:
-        resolution = 2.0 if method == "partial" else 1.0
     settings = Settings(method, quantile, resolution, rank, ridge, seed, backend, workers)
     if (returns is None) == (matrix is None):
         raise ValueError("pass either returns or matrix=, a correlation or covariance matrix")
@@ -71,16 +71,24 @@ def network(
         days = None if n_days is None else check_count(n_days, "n_days", 3)
         correlation, tickers = from_matrix(matrix, days)
         settings.check_size(correlation.stocks)
-    elif n_days is not None:
+        return _fit(correlation, tickers, settings)
+    if n_days is not None:
         raise ValueError("n_days goes with matrix=; returns have their own number of days")
-    else:
-        panel = as_panel(returns)
-        _refuse_matrix(panel.values)
-        settings.check_size(panel.values.shape[1])
-        correlation, tickers = correlate(panel, settings), panel.tickers
+    panel = as_panel(returns)
+    _refuse_matrix(panel.values)
+    return fit_network(panel, settings)
+
+
+def fit_network(panel: Panel, settings: Settings, *, refuse_prices: bool = True) -> Network:
+    """:func:`network`, for a caller that has its panel and settings already."""
+    settings.check_size(panel.values.shape[1])
+    return _fit(correlate(panel, settings, refuse_prices=refuse_prices), panel.tickers, settings)
+
+
+def _fit(correlation: Correlation, tickers: Any, settings: Settings) -> Network:
     with serial_blas:
         affinity = find_affinity(correlation, settings)
-        grouping = find_grouping(affinity, settings)
+        grouping = find_grouping(affinity, correlation, settings)
     return Network(tickers, settings, correlation, grouping)._with(affinity)
 
 

@@ -6,7 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from comove.graph.affinity import Affinity
-from comove.graph.settings import Settings
+from comove.graph.correlation import Correlation
+from comove.graph.refinement import refine
+from comove.graph.settings import NoEdgeError, Settings
+from comove.runtime.blas import serial_blas
 
 UNASSOCIATED = -1
 
@@ -19,14 +22,13 @@ class Grouping(NamedTuple):
     groups: np.ndarray
 
 
-def find_grouping(affinity: Affinity, settings: Settings) -> Grouping:
+def find_grouping(affinity: Affinity, correlation: Correlation, settings: Settings) -> Grouping:
     """Keep the strongest positive affinities as edges, and find the groups among them."""
     graph, cutoffs = settings.kernels.strongest_links(
         affinity.values,
         settings.quantile,
         factored=affinity.factored,
         per_row=settings.per_stock,
-        least=0.0,
         workers=settings.workers,
     )
     if not graph.nnz:
@@ -36,15 +38,28 @@ def find_grouping(affinity: Affinity, settings: Settings) -> Grouping:
             else f"the largest affinities are all equal, so none exceeds the {settings.quantile:g} "
             "quantile. Try a lower quantile"
         )
-        raise ValueError(f"the network has no edge: {cause}")
-    return Grouping(graph, cutoffs, find_groups(graph, settings))
+        raise NoEdgeError(f"the network has no edge: {cause}")
+    return Grouping(graph, cutoffs, find_groups(graph, correlation, settings))
 
 
-def find_groups(graph: sparse.csr_array, settings: Settings) -> np.ndarray:
+def find_groups(
+    graph: sparse.csr_array, correlation: Correlation, settings: Settings
+) -> np.ndarray:
     """Louvain's groups: 0 is the largest, and a stock left alone is unassociated."""
+    # On a small graph runs differ most and cost least.
+    runs = 16 if graph.nnz < 2500 else 4 if graph.nnz < 10_000 else 2
     labels = settings.kernels.louvain(
-        graph, settings.resolution, settings.seed, runs=4, check=False, workers=settings.workers
+        graph,
+        settings.louvain_resolution,
+        settings.seed,
+        runs=runs,
+        polish=settings.method != "truncated",  # Lewis runs the algorithm of the paper.
+        check=False,
+        workers=settings.workers,
     )
+    if settings.refined:
+        with serial_blas:
+            labels = refine(labels, graph, correlation, settings)
     sizes = np.bincount(labels)
     numbers = (-sizes).argsort(kind="stable").argsort()
     return np.where(sizes > 1, numbers, UNASSOCIATED)[labels]

@@ -56,7 +56,12 @@ class Network:
     @property
     def resolution(self) -> float:
         """Louvain's resolution."""
-        return self._settings.resolution
+        return self._settings.louvain_resolution
+
+    @property
+    def refined(self) -> bool:
+        """Whether the correlations could join or part Louvain's groups: no resolution was given."""
+        return self._settings.refined
 
     @property
     def rank(self) -> int | None:
@@ -152,15 +157,16 @@ class Network:
         settings = replace(
             self._settings,
             quantile=self.quantile if quantile is None else quantile,
-            resolution=self.resolution if resolution is None else resolution,
+            resolution=self._settings.resolution if resolution is None else resolution,
         )
         if settings == self._settings:
             return self
         settings.check_size(self.n_stocks)
         if settings.quantile == self.quantile:
-            grouping = self._grouping._replace(groups=find_groups(self._grouping.graph, settings))
+            groups = find_groups(self._grouping.graph, self._correlation, settings)
+            grouping = self._grouping._replace(groups=groups)
         else:
-            grouping = find_grouping(self._affinity, settings)
+            grouping = find_grouping(self._affinity, self._correlation, settings)
         return Network(self.tickers, settings, self._correlation, grouping)._with(self._affinity)
 
     def peers(self, ticker: Any, count: int = 10) -> Any:
@@ -258,10 +264,11 @@ class Network:
         sizes = np.bincount(groups[groups != UNASSOCIATED])
         listed = ", ".join(map(str, sizes[:12])) + (", ..." if len(sizes) > 12 else "")
         days = f" over {self.n_days:,} days" if self.n_days else ""
+        refined = " and refined" if self.refined else ""
         rank = f", rank {self.rank}" if self.rank else ""
         return (
             f"Network of {self.n_stocks:,} stocks{days} ({self.method}{rank}, "
-            f"quantile {self.quantile:g}, resolution {self.resolution:g})\n"
+            f"quantile {self.quantile:g}, resolution {self.resolution:g}{refined})\n"
             f"Edges: {self.n_edges:,}. Groups: {self.n_groups} ({listed or 'none'}). "
             f"Unassociated: {self.n_stocks - sizes.sum():,}. Modularity: {self.modularity:.3f}.\n"
             f"{self.stability.summary}"

@@ -1,4 +1,4 @@
-"""The options of ``network``, checked, with each method's defaults filled in."""
+"""The options of ``network``, checked, and what each method makes of them."""
 
 import math
 from dataclasses import dataclass
@@ -12,23 +12,28 @@ METHODS = ("partial", "truncated", "ledoit_wolf", "schaefer_strimmer")
 LEWIS_RANK = 10
 
 
+class NoEdgeError(ValueError):
+    """The data leave the network without an edge."""
+
+
 @dataclass(frozen=True)
 class Settings:
     """Everything but the data that decides a network. Making one checks it."""
 
-    method: str
-    quantile: float
-    resolution: float
-    rank: int | str | None
-    ridge: float | None
-    seed: int
-    backend: str
-    workers: int | None
+    method: str = "partial"
+    quantile: float = 0.9
+    resolution: float | None = None
+    rank: int | str | None = None
+    ridge: float | None = None
+    seed: int = 0
+    backend: str = "native"
+    workers: int | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.method, "method", METHODS)
         check_number(self.quantile, "quantile", 0, 1)
-        check_number(self.resolution, "resolution")
+        if self.resolution is not None:
+            check_number(self.resolution, "resolution")
         check_count(self.seed, "seed", 0)
         choose_backend(self.backend)
         if self.workers is not None:
@@ -54,6 +59,18 @@ class Settings:
     def per_stock(self) -> bool:
         """Whether each stock has a cut-off of its own."""
         return self.method == "partial"
+
+    @property
+    def louvain_resolution(self) -> float:
+        """The resolution that was given, or the method's own."""
+        if self.resolution is None:
+            return 2.0 if self.method == "partial" else 1.0
+        return self.resolution
+
+    @property
+    def refined(self) -> bool:
+        """Whether the scale of the groups is left to the data, since the caller set none."""
+        return self.method == "partial" and self.resolution is None
 
     def check_size(self, stocks: int) -> None:
         """Refuse a quantile that leaves no edge among this many stocks, whatever their returns."""

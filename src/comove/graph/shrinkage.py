@@ -58,7 +58,7 @@ def shrunk_covariance(
         In the caller's column order, labelled if ``returns`` is. Not annualised.
     """
     check_choice(method, "method", ("ledoit_wolf", "schaefer_strimmer"))
-    settings = Settings(method, 0.9, 1.0, None, None, 0, backend, workers)
+    settings = Settings(method, backend=backend, workers=workers)
     panel = as_panel(returns)
     days, stocks = panel.values.shape
     require_memory(16 * stocks**2, f"The covariance of {stocks:,} stocks")

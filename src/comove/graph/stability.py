@@ -100,7 +100,7 @@ def _partition(correlation: Correlation, days: np.ndarray, settings: Settings) -
         values *= correlation.deviation[moving, None]
     half = correlate(Panel(values.T), settings, refuse_prices=False)
     groups = np.full(correlation.stocks, UNASSOCIATED)
-    groups[moving[half.order]] = find_grouping(find_affinity(half, settings), settings).groups
+    groups[moving[half.order]] = find_grouping(find_affinity(half, settings), half, settings).groups
     return as_partition(groups)
 
 

@@ -40,7 +40,7 @@ cdef extern from "comove.h" nogil:
         void (*extend_basis)(double *, ptrdiff_t, ptrdiff_t, double *) noexcept nogil
         int (*is_tidy_graph)(cm_csr, ptrdiff_t, ptrdiff_t, int64_t *) noexcept nogil
         double (*measure_modularity)(cm_csr, const int32_t *, double, double *) noexcept nogil
-        int (*run_louvain)(cm_csr, double, uint64_t, cm_interrupt, int32_t *,
+        int (*run_louvain)(cm_csr, double, uint64_t, int, cm_interrupt, int32_t *,
                            double *) noexcept nogil
 
 LANCZOS_BLOCK = CM_LANCZOS_BLOCK
@@ -191,7 +191,7 @@ cdef int should_stop(void *context) noexcept with gil:
     return len(stops) > 0
 
 
-def louvain(Rows graph, double resolution, uint64_t seed, list stops):
+def louvain(Rows graph, double resolution, uint64_t seed, bint polish, list stops):
     """One run's modularity and labels. It ends early, and raises the first item of stops, once a
     signal handler or another thread puts an exception there."""
     found = np.empty(graph.csr.rows, np.int32)
@@ -200,7 +200,8 @@ def louvain(Rows graph, double resolution, uint64_t seed, list stops):
     cdef double score = 0
     cdef int status
     with nogil:
-        status = kernels().run_louvain(graph.csr, resolution, seed, interrupt, &labels[0], &score)
+        status = kernels().run_louvain(graph.csr, resolution, seed, polish, interrupt, &labels[0],
+                                       &score)
     if status == CM_NO_MEMORY:
         raise MemoryError(f"Louvain ran out of memory on a graph of {graph.csr.rows:,} nodes")
     if status:

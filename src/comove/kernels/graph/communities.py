@@ -20,6 +20,7 @@ def louvain(
     seed: int = 0,
     *,
     runs: int = 1,
+    polish: bool = True,
     check: bool = True,
     workers: int | None = None,
 ) -> np.ndarray:
@@ -33,7 +34,9 @@ def louvain(
     stops: list[BaseException] = []
     with Team(workers if len(graph.weights) > _WORTH_THREADS else 1) as team:
         try:
-            found = team.map(lambda each: _graph.louvain(graph, resolution, each, stops), seeds)
+            found = team.map(
+                lambda each: _graph.louvain(graph, resolution, each, polish, stops), seeds
+            )
         except BaseException as error:
             stops.append(error)
             raise

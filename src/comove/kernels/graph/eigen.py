@@ -22,7 +22,7 @@ def leading_eigenpairs(
     values: np.ndarray, count: int, *, factored: bool = False, workers: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Compiled twin of :func:`comove.reference.leading_eigenpairs`."""
-    values = np.require(values, np.float64, "CA")
+    values = np.require(values, np.float64, ["C", "A"])
     with serial_blas, Team(workers) as team:
         if not factored:
             # A matrix made by hand can repeat an eigenvalue many times, which Lanczos may not see.

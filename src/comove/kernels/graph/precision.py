@@ -23,7 +23,7 @@ def row_products(rows: np.ndarray, *, workers: int | None = None) -> np.ndarray:
 
 def partial_correlations(matrix: np.ndarray, *, workers: int | None = None) -> np.ndarray:
     """Compiled twin of :func:`comove.reference.partial_correlations`."""
-    matrix = np.require(matrix, np.float64, "CAW")
+    matrix = np.require(matrix, np.float64, ["C", "A", "W"])
     with serial_blas, Team(workers) as team:
         blocks = _blocks(len(matrix))
         for k in range(len(blocks)):

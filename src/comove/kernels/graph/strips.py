@@ -13,7 +13,7 @@ class Symmetric:
     """A row-major matrix or, if ``factored``, the F of F F' with its diagonal set to 1."""
 
     def __init__(self, values: np.ndarray, factored: bool, team: Team) -> None:
-        self.values = np.require(values, np.float64, "CA")
+        self.values = np.require(values, np.float64, ["C", "A"])
         self.factored, self.team, self.n = factored, team, len(values)
 
     @property

@@ -48,7 +48,7 @@ def row_threshold(matrix: Any, quantile: float, *, workers: int | None = None) -
         if not exact:
             require_memory(9 * array.size, f"Mirroring {len(array):,} x {len(array):,} entries")
             array = np.where(np.tri(len(array), dtype=bool), array.T, array)
-        return _by_row(Symmetric(array, False, team), quantile, 0.0).graph
+        return _by_row(Symmetric(array, False, team), quantile).graph
 
 
 def strongest_links(
@@ -57,7 +57,6 @@ def strongest_links(
     *,
     factored: bool = False,
     per_row: bool = False,
-    least: float = -np.inf,
     workers: int | None = None,
 ) -> Links:
     """Compiled twin of :func:`comove.reference.strongest_links`."""
@@ -65,7 +64,7 @@ def strongest_links(
     _require_room(len(values), 2 * (1 - quantile) if per_row else 1 - quantile)
     with serial_blas, Team(workers) as team:
         source = Symmetric(values, factored, team)
-        return (_by_row if per_row else _whole)(source, quantile, float(least))
+        return _by_row(source, quantile) if per_row else _whole(source, quantile, 0.0)
 
 
 def _whole(source: Symmetric, quantile: float, least: float) -> Links:
@@ -113,14 +112,14 @@ def _cautious_place(share: float, size: int, margin: float) -> float:
     return max(share * size + margin * math.sqrt(share * (1 - share) * size + 1), 0)
 
 
-def _by_row(source: Symmetric, quantile: float, least: float) -> Links:
+def _by_row(source: Symmetric, quantile: float) -> Links:
     """A cut-off for each row: the entry off the diagonal that is at or just below the quantile."""
     n, team = source.n, source.team
     if n == 1:
-        return _whole(source, quantile, least)
+        return _whole(source, quantile, 0.0)
     ahead = n - 2 - math.floor(quantile * (n - 2))
     if source.factored and n > _MOST_STORED:
-        strips, cutoffs = _by_sampled_row(source, ahead, least)
+        strips, cutoffs = _by_sampled_row(source, ahead)
     else:
         if source.factored:
             source = Symmetric(products_of_rows(source.values, team), False, team)
@@ -129,11 +128,11 @@ def _by_row(source: Symmetric, quantile: float, least: float) -> Links:
             lambda rows: _graph.kth_in_rows(source.values[rows], rows.start, ahead, cutoffs[rows]),
             spans(n, max(1, _ENTRIES_PER_TASK // n)),
         )
-        strips = source.collect(np.maximum(cutoffs, least, out=cutoffs))
+        strips = source.collect(np.maximum(cutoffs, 0, out=cutoffs))
     return Links(to_scipy(assemble(strips, cutoffs)), cutoffs)
 
 
-def _by_sampled_row(source: Symmetric, ahead: int, least: float) -> tuple[Strips, np.ndarray]:
+def _by_sampled_row(source: Symmetric, ahead: int) -> tuple[Strips, np.ndarray]:
     """Strips that hold every link and more, and each row's exact cut-off, from one triangle."""
     n, team, size = source.n, source.team, min(_ROW_SAMPLE, source.n)
     sample = source.values[np.random.default_rng(0).choice(n, size, replace=False)]
@@ -146,15 +145,15 @@ def _by_sampled_row(source: Symmetric, ahead: int, least: float) -> tuple[Strips
             ),
             parts,
         )
-    bars = np.maximum(np.nextafter(bars, -np.inf), least)
+    bars = np.maximum(np.nextafter(bars, -np.inf), 0)
     while True:
         strips = source.collect(bars)
         cutoffs = _among_candidates(assemble(strips, bars), ahead, parts, team)
         # A row's cut-off is sure if it is above the bar, since nothing above the bar is missing.
-        unsure = (cutoffs <= bars) & (bars > least)
+        unsure = (cutoffs <= bars) & (bars > 0)
         if not unsure.any():
-            return strips, np.maximum(cutoffs, least)
-        bars[unsure] = least
+            return strips, np.maximum(cutoffs, 0)
+        bars[unsure] = 0
 
 
 def _among_candidates(graph: _graph.Rows, ahead: int, parts: list[slice], team: Team) -> np.ndarray:

@@ -15,6 +15,7 @@ def louvain(
     seed: int = 0,
     *,
     runs: int = 1,
+    polish: bool = True,
     check: bool = True,
     workers: int | None = None,
 ) -> np.ndarray:
@@ -31,6 +32,9 @@ def louvain(
     seed : int
     runs : int
         The best of this many runs is kept.
+    polish : bool
+        The compiled twin lets single nodes move again after groups have merged, which raises the
+        modularity a little. False gives the algorithm of the paper, as this twin always does.
     check : bool
         False skips the checks on ``csr``, for a graph that a threshold kernel has just made.
     workers : int, optional

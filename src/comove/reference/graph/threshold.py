@@ -36,7 +36,7 @@ def quantile_threshold(
     scipy.sparse.csr_array, n x n
         Exactly symmetric, with sorted indices and no stored zero.
     """
-    return strongest_links(_checked(matrix), quantile).graph
+    return _links(_checked(matrix), quantile, False, -np.inf).graph
 
 
 def row_threshold(matrix: Any, quantile: float, *, workers: int | None = None) -> sparse.csr_array:
@@ -56,7 +56,7 @@ def row_threshold(matrix: Any, quantile: float, *, workers: int | None = None) -
     scipy.sparse.csr_array, n x n
         Exactly symmetric, with sorted indices and an empty diagonal.
     """
-    return strongest_links(_checked(matrix), quantile, per_row=True, least=0).graph
+    return _links(_checked(matrix), quantile, True, 0).graph
 
 
 def strongest_links(
@@ -65,20 +65,23 @@ def strongest_links(
     *,
     factored: bool = False,
     per_row: bool = False,
-    least: float = -np.inf,
     workers: int | None = None,
 ) -> Links:
-    """Either threshold with its cut-offs, none of which is below ``least``.
+    """The positive entries that pass either threshold, with the cut-offs.
 
     ``values`` is a finite, exactly symmetric float64 matrix or, if ``factored``, an n x k array F
     that stands for F F' with its diagonal set to 1.
     """
-    quantile = check_number(quantile, "quantile", 0, 1)
     n = len(values)
     require_memory(32 * n * n, f"Thresholding {n:,} x {n:,} entries in NumPy")
     matrix = values @ values.T if factored else values
     if factored:
         np.fill_diagonal(matrix, 1)
+    return _links(matrix, quantile, per_row, 0)
+
+
+def _links(matrix: np.ndarray, quantile: float, per_row: bool, least: float) -> Links:
+    quantile, n = check_number(quantile, "quantile", 0, 1), len(matrix)
     off_diagonal = ~np.eye(n, dtype=bool)
     if per_row and n > 1:
         # No entry lies between a quantile and the entry below it, so both keep the same entries.
