@@ -5,12 +5,13 @@ import subprocess
 import tempfile
 import warnings
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 from sklearn.decomposition import FastICA
 
-from bench.harness import log_returns
+from bench.harness import prices
 
 _R_TIMER = """
 library(JADE)
@@ -30,13 +31,15 @@ def selections(stocks, days, count, seed=2027):
     """Random stocks over random spans of dates, from the real panels that are large enough."""
     rng = np.random.default_rng([seed, stocks, days])
     names = ["sp500_wide", "us_large_2013_2017", "tokyo_wide_1986_1989", "sp500_ragged_1999_2021"]
-    panels = [log_returns(name).to_numpy() for name in names]
-    panels = [panel for panel in panels if len(panel) >= days and panel.shape[1] >= stocks]
-    for number in range(count):
-        panel = panels[number % len(panels)]
-        first = rng.integers(len(panel) - days + 1)
-        columns = rng.choice(panel.shape[1], stocks, replace=False)
-        yield np.ascontiguousarray(panel[first : first + days, columns])
+    panels = cycle([np.diff(np.log(prices(name).to_numpy()), axis=0) for name in names])
+    while count:
+        if len(panel := next(panels)) < days:
+            continue
+        span = panel[rng.integers(len(panel) - days + 1) :][:days]
+        complete = np.flatnonzero(span.std(axis=0) > 0)
+        if len(complete) >= stocks:
+            count -= 1
+            yield np.ascontiguousarray(span[:, rng.choice(complete, stocks, replace=False)])
 
 
 def mixture(sources, days, seed=0, draw=lambda rng, shape: rng.laplace(size=shape)):

@@ -18,11 +18,11 @@ from comove.runtime.progress import Progress
 from comove.runtime.threads import Team
 
 _RADIUS = 0.3  # the largest angle of a step
-_REFRESH = 3  # L-BFGS steps between estimates of the curvature
+_REFRESH = 6  # L-BFGS steps between estimates of the curvature
 _FLOOR = 0.15  # a pair counts as at least this stiff, relative to a well separated one
 _SETTLED = 1e-4  # the stationarity below which the curvature stays put, and rounding may matter
 _PATIENCE = 6
-_COASTING_STEPS = 8
+_COASTING_STEPS = 12
 _MOMENTUM = 0.8
 _AT_REST = 3e-3
 
@@ -94,12 +94,13 @@ class Ascent:
                 overlaps = model(rotation) if step else point.evaluation.overlaps
                 self._backend.stepping.push_velocity(velocity, overlaps, _MOMENTUM)
                 rotation = self._turned(rotation, velocity)
+            rotation = polished(rotation, self._team)
             point = self._at(rotation.astype(np.float64))
             self._count(point)
             if point.contrast <= best.contrast:
                 misses, velocity = misses + 1, np.zeros_like(velocity)
                 continue
-            best = point
+            best, misses = point, 0
             if velocity.max() < _AT_REST:
                 break
         return best
