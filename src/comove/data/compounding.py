@@ -10,7 +10,7 @@ from comove.runtime.checks import check_choice
 GIVEN = ("prices", "simple", "log", "percent", "log_percent")
 # How Ken French's library marks a missing return.
 _MISSING_MARKS = (-99.99, -999)
-_SAMPLE = 20_000
+_SAMPLE = 5_000
 
 
 def as_prices(values: np.ndarray, dates: pd.Index, given: str) -> tuple[np.ndarray, pd.Index]:
@@ -43,7 +43,7 @@ def as_prices(values: np.ndarray, dates: pd.Index, given: str) -> tuple[np.ndarr
 
 def _sample(values: np.ndarray) -> np.ndarray:
     """Some rows from all through the table."""
-    return values[:: max(1, min(values.size // _SAMPLE, len(values) // 20))]
+    return values[:: max(1, min(values.size // _SAMPLE, len(values) // 30))]
 
 
 def _refuse_returns(sample: np.ndarray) -> None:

@@ -61,7 +61,7 @@ def parse_dates(
         return Stamps.of(_complete(parsed, text))
     if re.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?", text[0]):
         try:
-            return Stamps.of(_complete(pd.to_datetime(text, format="ISO8601"), text))
+            return Stamps.of(_complete(pd.to_datetime(text, format="ISO8601", cache=False), text))
         except ValueError:
             pass  # Some later label is spelled another way, or is no date.
     if re.fullmatch(r"\d+(?:\.\d+)?", text[0]):

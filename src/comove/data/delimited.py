@@ -10,13 +10,13 @@ from typing import IO
 import pandas as pd
 
 from comove.data import limits, names
-from comove.data.dates import looks_like_date
 from comove.data.headers import FIRST_ROWS, Header, Rows, Table, edges, find_header, padded
 from comove.data.hints import Hints
 from comove.data.numerals import MISSING, decimal_mark, looks_like_number
 
 # In order of preference: where semicolons or tabs separate the cells, commas may lie within them.
 _SEPARATORS = "\t;|, "
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _LONGEST_ROW = 40 * limits.MAX_STOCKS
 
 
@@ -38,6 +38,7 @@ def read_text(content: bytes, hints: Hints, path: Path | None = None) -> Table:
         decimal = hints.decimal or _decimal(rows[header.start :], {*words, header.date}, separator)
         # Words stay as they are written: NA and 0050 are tickers.
         marks = {at: [""] if at in words else MISSING for at in range(width)} if words else MISSING
+        plain = header.start == 1 and len(records[0]) == width
         with warnings.catch_warnings():
             # A column that is part text is converted, or refused, cell by cell later.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -46,15 +47,18 @@ def read_text(content: bytes, hints: Hints, path: Path | None = None) -> Table:
                 compression=None,
                 encoding=encoding,
                 sep=separator,
-                skipinitialspace=True,
-                skiprows=header.start,
-                header=None,
+                # Either kind of skipping slows pandas by a third, so is asked for only if needed.
+                skipinitialspace=separator == " " or f"{separator} " in "".join(lines),
+                skiprows=None if plain else header.start,
+                header=0 if plain else None,
                 names=range(width),
                 dtype=dict.fromkeys(words, str) or None,
                 keep_default_na=False,
                 na_values=marks,
                 # While the mark is unknown, a number with either one stays text.
                 decimal=decimal or "\x01",
+                # A wide table is quickest in one piece. In pieces, a large one takes less memory.
+                low_memory=len(content) > 2**25 or width < 100,
             )
     except UnicodeError:
         raise ValueError(f"it is not {encoding} text; name its encoding with encoding=") from None
@@ -68,14 +72,13 @@ def read_text(content: bytes, hints: Hints, path: Path | None = None) -> Table:
 def _encoding(content: bytes) -> str:
     import charset_normalizer
 
-    guess = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if guess is None:
-        raise ValueError(
-            "it is not UTF-8, UTF-16 or Windows text; name its encoding with encoding="
-        )
-    return guess.encoding
+    matches = charset_normalizer.from_bytes(content, cp_isolation=list(_ENCODINGS), threshold=1.0)
+    # Its ranking judges prose, and among numbers it can put "Ã‰" before "É".
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    for encoding in _ENCODINGS:
+        if encoding in possible:
+            return encoding
+    raise ValueError("it is not UTF-8, UTF-16 or Windows text; name its encoding with encoding=")
 
 
 def _first_lines(stream: IO[str]) -> list[str]:
@@ -115,8 +118,8 @@ def _columns_of_words(header: Header, rows: Rows, hints: Hints) -> set[int]:
     asked = hints.ticker_column and names.key(hints.ticker_column)
     for at in edges(len(header.names)):
         name = header.names[at]
-        known = [row[at] for row in rows[:8] if row[at] not in MISSING]
-        wordy = sum(not looks_like_number(cell) or looks_like_date(cell) for cell in known)
+        known = [row[at] for row in rows[:4] if row[at] not in MISSING]
+        wordy = sum(not looks_like_number(cell) for cell in known)
         named = names.key(name) == asked or names.ticker_rank(name) is not None
         if at != header.date and (named or 2 * wordy > len(known)):
             words.add(at)

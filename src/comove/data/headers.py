@@ -87,7 +87,7 @@ def find_header(rows: Rows, hints: Hints, start: int | None = None) -> Header:
 
 def _date_columns(rows: Rows, columns: list[int]) -> list[int]:
     """The columns that look like dates. Bare digits may be prices or codes, so they come last."""
-    rows = rows[-20:]
+    rows = rows[-12:]
     written, digits = [], []
     for column in columns:
         cells = [row[column] for row in rows]
@@ -201,7 +201,7 @@ def _levels(rows: Rows, date: int | None, hints: Hints) -> tuple[list[str], list
     other = rows[at + 1] if at + 1 < len(rows) else rows[at - 1]
     repeats = max(Counter(cells(fields)).values()) > 1 or len(cells(fields)) < width
     corner = "" if date is None else names.key(other[date])
-    if not repeats and (len(cells(other)) < width or corner not in ("", *names.TICKERS)):
+    if not (repeats or corner in names.TICKERS or (not corner and len(cells(other)) == width)):
         return fields, None
     if not any(re.search(r"\w", cell) for cell in cells(other)):
         return fields, None

@@ -1,7 +1,6 @@
 """From a table in any layout to one column of prices a stock."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,15 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from comove.data import limits, names
+from comove.data import names
 from comove.data.dates import looks_like_date, parse_dates
 from comove.data.frames import holds_dates
 from comove.data.headers import Table, column_called, edges
 from comove.data.hints import Hints
 from comove.data.lookalikes import refuse_bars
 from comove.data.numerals import holds_numbers, looks_like_number, to_numbers
-from comove.data.tables import as_text
-from comove.data.timeline import RepeatedDate, clash, disagree, local_dates, merge_rows
+from comove.data.pivoting import pivot
+from comove.data.timeline import RepeatedDate, local_dates, merge_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ def arrange(table: Table, hints: Hints, stock: str) -> Block:
     try:
         return layout.block(stock)
     except RepeatedDate as error:
-        if layout.ticker_column is not None or layout.labels.nunique() > 0.75 * len(layout.labels):
+        if layout.ticker_column is not None or not layout.dates_repeat():
             raise
         raise ValueError(f"{error}, or name the column of tickers with ticker_column=") from None
 
@@ -49,9 +48,10 @@ class _Layout:
         self.names = table.header.names
         self.keys = [names.key(name) for name in self.names]
         self.cells = _rows_of_data(table)
+        self.numeric = [dtype.kind in "fiu" for dtype in self.cells.dtypes.tolist()]
         self.columns = [at for at in range(len(self.names)) if at != self.header.date]
         self.labels = self._labels()
-        self._drop_row_numbers_and_blanks()
+        self._drop_nameless_columns()
         self.ticker_column = self._find_tickers()
 
     def block(self, stock: str) -> Block:
@@ -69,6 +69,9 @@ class _Layout:
             if self.hints.field is not None:
                 column_called(self.hints.field, [self.names], "field")
         return self._wide()
+
+    def dates_repeat(self) -> bool:
+        return len(self.labels.unique()) <= 0.75 * len(self.labels)
 
     def _labels(self) -> pd.Series:
         if self.header.date is None:
@@ -89,13 +92,19 @@ class _Layout:
         self.columns.remove(time)
         return labels.astype(str) + " " + times
 
-    def _drop_row_numbers_and_blanks(self) -> None:
+    def _drop_nameless_columns(self) -> None:
+        """Row numbers and blank columns go. Other numbers with no name mean that cells slipped."""
         for at in [at for at in self.columns if at == 0 or not self.names[at]]:
             column = self.cells[at]
-            whole = column.dtype.kind in "iu"
+            whole = at == 0 and self.numeric[at] and not (column % 1 > 0).any()
             counts = whole and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
-            if counts or (not self.names[at] and (column.isna().all() or (whole and at == 0))):
+            if counts or (not self.names[at] and (whole or column.isna().all())):
                 self.columns.remove(at)
+            elif not self.names[at] and holds_numbers(column):
+                raise ValueError(
+                    f"column {at + 1} has values but no name. If the numbers have decimal commas, "
+                    "they need quotes or another separator"
+                )
 
     def _find_tickers(self) -> int | None:
         """The column that says which stock each row is of, if the layout is long."""
@@ -107,7 +116,7 @@ class _Layout:
         named = [
             (rank, at) for at in near if (rank := names.ticker_rank(self.names[at])) is not None
         ]
-        repeats = self.labels.nunique() <= 0.75 * len(self.labels)
+        repeats = self.dates_repeat()
         for _, at in sorted(named):
             column = self.cells[at]
             count = column.nunique()
@@ -169,16 +178,10 @@ class _Layout:
         return self._in_order(values[:, chosen], self.labels, tickers, fields)
 
     def _wide(self) -> Block:
-        dtypes = self.cells.dtypes.tolist()
-        columns = [at for at in self.columns if dtypes[at].kind in "fiu" or self._of_prices(at)]
+        columns = [at for at in self.columns if self.numeric[at] or self._of_prices(at)]
         columns = [at for at in columns if self.keys[at] != "volume"]
         if not columns:
             raise ValueError("no column holds numbers")
-        if unnamed := [at + 1 for at in columns if not self.names[at]]:
-            raise ValueError(
-                f"column {unnamed[0]} has values but no name. If its numbers have decimal commas, "
-                "they need quotes or another separator"
-            )
         tickers = [self.names[at] for at in columns]
         _refuse_repeats(tickers)
         block = self._in_order(self._numbers(columns), self.labels, tickers, [""] * len(columns))
@@ -208,25 +211,8 @@ class _Layout:
             columns = [at for at in others if holds_numbers(self.cells[at])]
             if self.hints.field or len(columns) != 1 or self.keys[columns[0]] in names.FIELDS:
                 raise self._no_field(self.names[at] for at in others)
-        rows, labels = pd.factorize(self.labels, use_na_sentinel=False)
-        numbers = self._numbers(columns)
-        stocks, tickers = _stocks(self.cells[ticker_column], rows, numbers)
-        limits.check_shape(len(labels), len(tickers))
-        if fields := [name for name in tickers if names.key(name) in names.SURELY_FIELDS]:
-            raise ValueError(f"{fields[0]!r} stands among the tickers; keep only rows of prices")
-
-        quoted = ~np.isnan(numbers) & (stocks >= 0)[:, None]
-        counts = [np.bincount(stocks[known], minlength=len(tickers)) for known in quoted.T]
-        best = (np.array(counts) > 0).argmax(axis=0)
-        used = np.flatnonzero(quoted[np.arange(len(rows)), best[stocks]])
-        rows, stocks, prices = rows[used], stocks[used], numbers[used, best[stocks[used]]]
-        values = np.full((len(labels), len(tickers)), np.nan, order="F")
-        values[rows, stocks] = prices
-        if (differs := disagree(values[rows, stocks], prices)).any():
-            at = differs.argmax()
-            raise clash(
-                tickers[stocks[at]], labels[rows[at]], prices[at], values[rows[at], stocks[at]]
-            )
+        stocks = self.cells[ticker_column]
+        values, labels, tickers, best = pivot(self.labels, stocks, self._numbers(columns))
         return self._in_order(values, labels, tickers, [self.names[columns[at]] for at in best])
 
     def _numbers(self, columns: list[int]) -> np.ndarray:
@@ -276,15 +262,16 @@ def _rows_of_data(table: Table) -> pd.DataFrame:
     cells, date = table.cells, table.header.date
     anchor = cells[date or 0]
     if anchor.hasnans:
-        cells = cells.dropna(how="all")
+        cells = cells.dropna(how="all").copy()
     end = len(cells)
-    while end and not looks_like_date(str(cells[date or 0].iloc[end - 1]).strip()):
-        if any(looks_like_number(str(cell).strip()) for cell in cells.iloc[end - 1]):
+    while end and not looks_like_date(label := str(cells[date or 0].iloc[end - 1]).strip()):
+        prose = re.search(r"[a-z]:|[a-z]+ [a-z]+ [a-z]|©", label)
+        if not prose and any(looks_like_number(str(cell).strip()) for cell in cells.iloc[end - 1]):
             break
         end -= 1
     if not end:
         raise ValueError("it has no rows of prices")
-    return cells if end == len(cells) else cells.iloc[:end]
+    return cells if end == len(cells) else cells.iloc[:end].copy()
 
 
 def _split(name: str, fields: frozenset[str]) -> tuple[str, str] | None:
@@ -295,28 +282,6 @@ def _split(name: str, fields: frozenset[str]) -> tuple[str, str] | None:
     pairs = [pair for left, right in halves for pair in ((left, right), (right, left))]
     known = [(ticker, field) for ticker, field in pairs if ticker and names.key(field) in fields]
     return max(known, key=lambda pair: len(pair[1]), default=None)
-
-
-def _stocks(
-    column: pd.Series, rows: np.ndarray, prices: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
-    """Each row's stock, or -1 if it has none and no price, and the tickers in sorted order."""
-    codes, cells = pd.factorize(column)
-    written = [as_text(cell) for cell in cells]
-    # One stock typed in two letter cases is one stock, unless both are quoted on one date.
-    usual: dict[str, str] = {}
-    folded = [unicodedata.normalize("NFKC", name).casefold() for name in written]
-    for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
-        usual.setdefault(folded[at], written[at])
-    merged = [usual[name] for name in folded]
-    for spellings in (merged, written):
-        tickers = sorted(set(spellings) - {""})
-        stocks = np.append(pd.Index(tickers).get_indexer(spellings), -1)[codes]
-        if merged == written or not pd.Index(stocks * len(rows) + rows).has_duplicates:
-            break
-    if not np.isnan(prices[stocks < 0]).all() or not tickers:
-        raise ValueError("a row has a price but no ticker")
-    return stocks, tickers
 
 
 def _refuse_repeats(labels: list[str]) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from comove.data.names import listed
 
-_ROWS = 250
+_ROWS = 60
 # No vendor's bars have more columns, and among many stocks a chance likeness is not rare.
 _MOST_FIELDS = 20
 

@@ -59,22 +59,24 @@ def holds_numbers(column: pd.Series) -> bool:
 def to_numbers(
     table: pd.DataFrame, columns: list[int], names: list[str], decimal: str | None, percent: bool
 ) -> np.ndarray:
-    """Some columns as a new float64 array, or a ValueError that names a cell that is no number."""
-    kinds = table.dtypes.tolist()
-    plain = {at for at in columns if kinds[at].kind in "fiu"}
+    """Some columns as a new float64 array, or a ValueError that names a cell that is no number.
+
+    The table, whose columns are labelled by position, loses its text.
+    """
     # pandas keeps each column of a file apart, and takes far longer to select or drop one than
     # to convert them all, so the others are overwritten instead.
-    numeric = table.copy(deep=False)
-    for at, dtype in enumerate(kinds):
-        if dtype.kind not in "fiu":
-            numeric.isetitem(at, np.full(len(table), np.nan))
-    values = numeric.to_numpy(np.float64, copy=True)
+    others = {
+        at: table[at] for at, dtype in enumerate(table.dtypes.tolist()) if dtype.kind not in "fiu"
+    }
+    for at in others:
+        table[at] = np.nan
+    values = table.to_numpy(np.float64, copy=True)
     run = columns == list(range(columns[0], columns[-1] + 1))
     values = values[:, columns[0] : columns[-1] + 1] if run else values[:, columns]
-    written = [position for position, at in enumerate(columns) if at not in plain]
+    written = [position for position, at in enumerate(columns) if at in others]
     if not written:
         return values
-    text = [table.iloc[:, columns[position]].to_numpy(object) for position in written]
+    text = [others[columns[position]].to_numpy(object) for position in written]
     codes, cells = pd.factorize(np.concatenate(text))
     # A workbook's own numbers need no parsing, even where others in their column are text.
     typed = np.array(

@@ -100,7 +100,7 @@ def read_prices(
     values, index = as_prices(block.values, block.dates, given)
     if np.isnan(values[-1]).all() and np.isnan(values).all():
         raise ValueError("there are no prices: every cell is empty or marked as missing")
-    index = index.rename("date") if dates else pd.RangeIndex(len(index))
+    index = pd.DatetimeIndex(index, freq=None, name="date") if dates else pd.RangeIndex(len(index))
     prices = pd.DataFrame(values, index, pd.Index(block.tickers), copy=not values.flags.writeable)
     if record := _fields_used(block):
         prices.attrs["field"] = record

@@ -23,11 +23,12 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xlsm", ".parquet", ".pq")
 def read_table(source: Path | IO[Any], hints: Hints) -> Table:
     """The table in a file, whose format is known from its first bytes."""
     path = None
-    if isinstance(source, Path):
+    if isinstance(source, Path) and source.is_file():
         limits.check_bytes(source.stat().st_size)
-        with source.open("rb") as stream:
-            content = _bounded(stream)
-        path = source.absolute() if source.is_file() else None  # A pipe cannot be read again.
+        content, path = source.read_bytes(), source.absolute()
+    elif isinstance(source, Path):
+        with source.open("rb") as pipe:
+            content = _bounded(pipe)
     elif isinstance(content := _bounded(source), str):
         return read_text(content.encode(), replace(hints, encoding="utf-8"))
     try:
@@ -57,7 +58,7 @@ def read_table(source: Path | IO[Any], hints: Hints) -> Table:
 def table_of(frame: pd.DataFrame, hints: Hints) -> Table:
     """A frame as a table, with its index among the columns."""
     levels = [frame.columns.get_level_values(at) for at in range(frame.columns.nlevels)]
-    index = frame.index.to_frame(index=False, allow_duplicates=True)
+    index = frame.index.set_names([None] * frame.index.nlevels).to_frame(index=False)
     if isinstance(frame.index, pd.RangeIndex):
         index = index.iloc[:, :0]
     front = [name or "" for name in frame.index.names[: index.shape[1]]]
@@ -70,10 +71,10 @@ def table_of(frame: pd.DataFrame, hints: Hints) -> Table:
 def _bounded(stream: Any) -> Any:
     """All of a stream, which may not know its own size."""
     pieces, size = [stream.read(0)], 0
-    while piece := stream.read(2**26):
+    while piece := stream.read(2**22):
         pieces.append(piece)
         limits.check_bytes(size := size + len(piece))
-    return pieces[1] if len(pieces) == 2 else pieces[0].join(pieces)
+    return pieces[0].join(pieces)
 
 
 def _rows_of_text(rows: Iterable[Iterable[Any]]) -> Rows:

@@ -23,10 +23,9 @@ def spell(date: Any) -> str:
 
 def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
     """Each bar's date at its own exchange, or None if the bars are intraday."""
+    if stamps.clock.is_normalized:
+        return stamps.clock
     days = stamps.clock.normalize()
-    times = stamps.clock - days
-    if not times.asi8.any():
-        return days
     if not _daily(stamps.clock, values):
         return None
     if stamps.instants.tz is None:
@@ -35,8 +34,8 @@ def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
         return days
     # Joining exchanges converts their bars to one zone, where Hong Kong's Monday can begin on
     # Sunday. The bars that share a time of day are moved by a day if that clears the weekend.
-    codes = times.factorize()[0]
-    weekdays = days.dayofweek.to_numpy()
+    codes = (stamps.clock - days).factorize()[0]
+    weekdays = days.day_of_week.to_numpy()
     stay, later, earlier = (np.bincount(codes, (weekdays + by) % 7 > 4) == 0 for by in (0, 1, -1))
     shift = np.select([stay, later, earlier], [0, 1, -1], 0)[codes]
     return days + shift.astype("timedelta64[D]")
@@ -151,6 +150,6 @@ def label_before(dates: pd.Index) -> pd.Index:
         months = round(step.days / 30.4)
         ends = dates.is_month_end.all()
         step = pd.offsets.MonthEnd(months) if ends else pd.DateOffset(months=months)
-    elif 1 <= step.days < 5 and dates.dayofweek.max() < 5:
+    elif 1 <= step.days < 5 and dates.day_of_week.max() < 5:
         step = pd.offsets.BDay()
     return dates.insert(0, dates[0] - step)

@@ -1,0 +1,198 @@
+import inspect
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import comove as cm
+import yahoo
+from comove.cli import build_parser, main, options
+from comove.cli.messages import respell
+from comove.data.compounding import GIVEN
+from comove.data.kinds import KINDS
+from comove.data.timeline import FREQUENCIES
+from comove.graph.settings import METHODS
+from comove.ica.options import MATRICES, SCALES, SOLVERS
+
+OUTPUTS = {"report.html"} | {
+    f"{name}.csv" for name in ("groups", "edges", "sources", "mixing", "shocks", "audit")
+}
+
+
+@pytest.fixture
+def comove(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder, and gives its exit code and output."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        try:
+            code = main(shlex.split(line))
+        except SystemExit as exit:
+            code = exit.code
+        return code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def prices():
+    return cm.simulate_market(12, 150, n_sectors=2).prices
+
+
+def listing(folder="."):
+    return {path.name for path in Path(folder).iterdir()}
+
+
+def test_demo(comove):
+    code, out, _ = comove("demo")
+    assert (code, listing("comove-demo")) == (0, OUTPUTS)
+    assert "Simulated" in out
+    assert "8 of 8 planted sectors" in out
+
+
+def test_analyze_writes_what_the_library_gives(comove, prices):
+    prices.to_csv("p.csv")
+    line = "analyze p.csv --out o --returns diff --start 2015-02 --n-components 4 --method truncated --rank 3 --quantile 0.8"
+    assert comove(line)[::2] == (0, "")
+    assert listing("o") == OUTPUTS
+    returns = cm.returns(prices, "diff", start="2015-02")
+    network, ica = cm.network(returns, "truncated", rank=3, quantile=0.8), cm.jade(returns, 4)
+    assert (
+        pd.read_csv("o/groups.csv", index_col="ticker")["group"].to_dict()
+        == network.groups.to_dict()
+    )
+    np.testing.assert_allclose(pd.read_csv("o/edges.csv")["weight"], network.edges["weight"])
+    np.testing.assert_allclose(
+        pd.read_csv("o/sources.csv", index_col="date"), ica.sources, atol=1e-6
+    )
+    np.testing.assert_allclose(
+        pd.read_csv("o/mixing.csv", index_col="ticker"), ica.mixing, atol=1e-6
+    )
+    assert len(pd.read_csv("o/shocks.csv")) == 25
+
+
+def test_the_options_that_an_error_offers_work(comove, prices):
+    prices.iloc[:50, :2] *= 2
+    prices.iloc[:90, 0] *= 3
+    prices.to_csv("p.csv")
+    code, _, err = comove("analyze p.csv --out o")
+    assert (code, err.count("\n"), listing()) == (1, 2, {"p.csv"})
+    offered = err.rpartition("such as ")[2].strip()
+    assert offered == "--splits SIM000=keep --splits adjust"
+    assert (
+        comove(f"analyze p.csv --out o {offered} --splits SIM000@{prices.index[90].date()}=adjust")[
+            0
+        ]
+        == 0
+    )
+    assert list(pd.read_csv("o/audit.csv")["action"]) == ["kept", "adjusted", "adjusted"]
+
+
+def test_returns_without_dates(comove, prices):
+    (100 * prices.pct_change().iloc[1:]).to_csv("p.csv", index=False)
+    assert "--no-dates" in comove("analyze p.csv --out o")[2]
+    assert "--given percent" in comove("analyze p.csv --out o --no-dates")[2]
+    assert comove("analyze p.csv --out o --no-dates --given percent --end 100")[0] == 0
+    assert len(pd.read_csv("o/sources.csv")) == 100
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("analyze absent.csv --out o", "absent.csv: No such file"),
+        ("analyze p.csv --out p.csv", "being read"),
+        ("analyze p.csv --out o/groups.csv", "not a folder"),
+        ("analyze o --out o", "being read"),
+        ("analyze p.csv --out o --quantile 7", "--quantile must be"),
+        ("analyze p.csv --out o --n-components 0", "--n-components must be"),
+        ("analyze p.csv --out o --max-gap lots", "whole number or none"),
+        ("analyze p.csv --out o --splits maybe", "adjust or keep"),
+        ("analyze p.csv --out o --start soon", "--start must be a date"),
+        ("analyze p.csv --out o --encoding klingon", "--encoding names no"),
+        ("analyze p.csv", "--out"),
+        ("", "COMMAND"),
+    ],
+)
+def test_bad_input_gets_a_line_or_two_and_changes_nothing(comove, prices, line, cause):
+    prices.to_csv("p.csv")
+    Path("o").mkdir()
+    Path("o/groups.csv").write_text("old")
+    code, _, err = comove(line)
+    assert code in (1, 2)
+    assert cause in err
+    assert err.count("\n") <= 2
+    assert (listing("o"), Path("o/groups.csv").read_text()) == ({"groups.csv"}, "old")
+
+
+def test_an_input_is_never_written_over(comove, prices):
+    prices.to_csv("sources.csv")
+    assert "is an input" in comove("analyze sources.csv --out .")[2]
+    assert listing() == {"sources.csv"}
+
+
+def test_tickers_stay_text_and_numbers_stay_numbers(comove, prices):
+    prices.iloc[5, 0] = np.nan
+    prices.rename(columns={"SIM000": "=1+1", "SIM001": "@A", "SIM002": "-B"}).to_csv("p.csv")
+    assert comove("analyze p.csv --out o")[0] == 0
+    for name in OUTPUTS - {"report.html"}:
+        table = pd.read_csv(f"o/{name}")
+        text = [cell for cell in table.to_numpy(object).ravel() if isinstance(cell, str)]
+        assert not [cell for cell in text if cell[0] in "=+-@"]
+    assert "'=1+1" in set(pd.read_csv("o/groups.csv")["ticker"])
+    assert pd.read_csv("o/mixing.csv", index_col=0).min(axis=None) < 0
+
+
+def test_download(comove, monkeypatch):
+    yahoo.install(monkeypatch)
+    code, _, err = comove("download AAPL GONE --end 2024-01-31 --no-adjusted")
+    assert code == 0
+    assert "comove: warning: No prices came for GONE." in err
+    np.testing.assert_allclose(cm.read_prices("prices.csv")["AAPL"], yahoo.CLOSES["AAPL"][1][:22])
+    assert "exists" in comove("download AAPL")[2]
+    assert comove("download GONE --out prices.csv")[0] == 1
+    assert (listing(), len(cm.read_prices("prices.csv"))) == ({"prices.csv"}, 22)
+
+
+def test_info(comove):
+    code, out, _ = comove("info")
+    assert code == 0
+    assert all(fact in out for fact in (cm.kernels.instruction_set(), np.__version__, "workers"))
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "comove", "analyze", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--splits" in done.stdout
+    assert "comove.cli" in done.stderr
+    assert "numpy" not in done.stderr
+
+
+def test_the_options_keep_up_with_the_library():
+    def arguments(function):
+        return set(list(inspect.signature(function).parameters)[1:])
+
+    assert set(options.READING) == arguments(cm.read_prices)
+    assert {*options.CLEANING, "given"} == arguments(cm.returns)
+    assert {*options.JADE, *options.COMPUTING} <= arguments(cm.jade)
+    assert {*options.NETWORK, *options.COMPUTING} <= arguments(cm.network)
+    every = options.READING | options.CLEANING | options.JADE | options.NETWORK
+    choices = {"given": GIVEN, "kind": KINDS, "frequency": FREQUENCIES, "method": METHODS}
+    choices |= {"solver": SOLVERS, "scale": SCALES, "matrices": MATRICES}
+    assert {name: every[name]["choices"] for name in choices} == {
+        name: tuple(values) for name, values in choices.items()
+    }
+
+
+def test_messages_use_the_command_lines_spelling():
+    parser = build_parser().parse_args(["analyze", "x", "--out", "y"]).parser
+    text = (
+        'dayfirst=True or dayfirst=False, decimal=",", kind="diff", max_gap=None, field=, EURUSD=X'
+    )
+    assert (
+        respell(text, parser)
+        == "--dayfirst or --no-dayfirst, --decimal ,, --returns diff, --max-gap none, --field, EURUSD=X"
+    )

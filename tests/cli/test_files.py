@@ -1,0 +1,64 @@
+import os
+
+import pytest
+
+from comove.runtime.files import written_together, written_whole
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def write(folder, names, error=None):
+    with written_together(folder) as staging:
+        for name in names:
+            (staging / name).write_text("new")
+        if error:
+            raise error
+
+
+def test_files_are_replaced_and_others_spared(tmp_path):
+    (tmp_path / "a").write_text("old")
+    (tmp_path / "a").chmod(0o600)
+    (tmp_path / "notes").write_text("mine")
+    write(tmp_path, "ab")
+    assert contents(tmp_path) == {"a": "new", "b": "new", "notes": "mine"}
+    assert (tmp_path / "a").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_failure_leaves_not_even_the_folder(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        write(tmp_path / "x" / "y", "ab", KeyboardInterrupt)
+    assert contents(tmp_path) == {}
+
+
+@pytest.mark.parametrize("failing", range(5))
+def test_a_failure_at_any_rename_is_undone(tmp_path, monkeypatch, failing):
+    for name in "ac":
+        (tmp_path / name).write_text("old")
+    replace, calls = os.replace, iter(range(100))
+
+    def faulty(source, target):
+        if next(calls) == failing:
+            raise PermissionError("open in another program")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", faulty)
+    with pytest.raises(PermissionError):
+        write(tmp_path, "abc")
+    assert contents(tmp_path) == {"a": "old", "c": "old"}
+
+
+def test_a_folder_in_the_way(tmp_path):
+    (tmp_path / "b").mkdir()
+    with pytest.raises(IsADirectoryError):
+        write(tmp_path, "ab")
+    assert os.listdir(tmp_path) == ["b"]
+
+
+def test_one_file_is_written_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    with written_whole(tmp_path / "link") as temporary:
+        temporary.write_text("new")
+        assert not (tmp_path / "real").exists()
+    assert contents(tmp_path) == {"link": "new", "real": "new"}
