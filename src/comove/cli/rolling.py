@@ -1,0 +1,70 @@
+"""``comove rolling``: walk-forward refits, from files to tidy tables and a plot."""
+
+import argparse
+from typing import Any
+
+from comove.cli import options
+from comove.cli.messages import respell
+from comove.cli.output import output_folder, write_csv
+
+HELP = "refit window after window without looking ahead, and write tidy tables and a plot"
+
+
+def _step(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+WINDOWS: options.Options = {
+    "window": {"type": int, "metavar": "N", "help": "the returns in each window (default: 504)"},
+    "step": {
+        "type": _step,
+        "metavar": "N",
+        "help": "the returns between refits, or weekly or monthly (default: 21)",
+    },
+    "expanding": {"action": "store_true", "help": "start every window at the first row"},
+    "only": {"choices": ("jade", "pca", "network"), "help": "default: JADE and the network"},
+    "members": {"metavar": "FILE", "help": "dates x tickers: 1 for a member from that date on"},
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_input(parser)
+    options.add(parser, "windows", WINDOWS)
+    options.add_methods(parser)
+    parser.add_argument(
+        "--mixing", action="store_true", help="also write every window's mixing matrix (large)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from comove import view
+    from comove.history.rolling import rolling
+
+    jade = options.chosen(args, options.JADE)
+    inputs = [*args.files, *([args.members] if "members" in args else [])]
+    with output_folder(argparse.Namespace(out=args.out, files=inputs)) as folder:
+        prices, windows = options.read_input(args), options.chosen(args, WINDOWS)
+        if "members" in windows:
+            windows["members"] = _read_members(args)
+        if "n_components" in jade:
+            windows["n_components"] = jade.pop("n_components")
+        history = rolling(
+            prices,
+            jade=jade,
+            network=options.chosen(args, options.NETWORK),
+            **windows,
+            **options.chosen(args, options.CLEANING | options.COMPUTING),
+        )
+        for name in history.table_names:
+            if name != "mixing" or "mixing" in args:
+                write_csv(history.table(name), folder / f"{name}.csv", index=False)
+        view.save(view.history(history), folder / "history.html", "comove rolling")
+        print(respell(str(history), args.parser), end="\n\n")
+
+
+def _read_members(args: argparse.Namespace) -> Any:
+    """The membership file, whose dates and text are taken to be written as the prices' are."""
+    from comove.data.reading import read_prices
+
+    shared = {name: options.READING[name] for name in ("dates", "dayfirst", "encoding")}
+    return read_prices(args.members, wide=True, **options.chosen(args, shared))
