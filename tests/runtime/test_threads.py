@@ -52,3 +52,13 @@ def test_the_last_call_out_restores_the_callers_blas_threads():
                 assert 1 in threads()
             assert 1 in threads()
         assert threads() == {2}
+
+
+def test_blas_is_held_from_any_thread_whoever_limited_it_first():
+    def inside():
+        with serial_blas:
+            return min(pool["num_threads"] for pool in threadpool_info())
+
+    inside()
+    with threadpool_limits(2):
+        assert interruptibly(inside) == 1

@@ -1,5 +1,6 @@
 """Whitening: the leading principal components, scaled to unit variance."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -56,11 +57,11 @@ def whiten(
 def leading_eigenpairs(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """At least ``count`` eigenpairs of a symmetric matrix, or all of them, largest first."""
     size = len(matrix)
-    if size > 1000:
-        values, vectors = interruptibly(lambda: np.linalg.eigh(matrix))
-    elif size > 6 * count:
-        values, vectors, found, _, _ = lapack.dsyevr(matrix.T, range="I", il=size - count + 1)
-        values = values[:found]
-    else:
-        values, vectors, _ = lapack.dsyevd(matrix.T)
+    if 6 * count < size < 1800:
+        values, vectors, found, _, failed = lapack.dsyevr(matrix.T, range="I", il=size - count + 1)
+        # The search for a subset can come back short where eigenvalues repeat.
+        if found == count and not failed:
+            return values[:count][::-1], vectors[:, ::-1]
+    solve = partial(np.linalg.eigh, matrix)
+    values, vectors = interruptibly(solve) if size > 1000 else solve()
     return values[::-1], vectors[:, ::-1]

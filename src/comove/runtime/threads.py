@@ -7,9 +7,11 @@ tasks without regard to the number of threads, so that results repeat to the las
 import os
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
+from comove.runtime.blas import serial_blas
 from comove.runtime.checks import check_count
 
 Item = TypeVar("Item")
@@ -90,7 +92,8 @@ class Team:
         for _ in range(helpers):
             self._jobs.put(assist)
         while len(self._helpers) < helpers:
-            helper = threading.Thread(target=self._serve, name="comove", daemon=True)
+            limit = serial_blas if serial_blas.held else nullcontext()
+            helper = threading.Thread(target=self._serve, args=[limit], name="comove", daemon=True)
             helper.start()
             self._helpers.append(helper)
         drain()
@@ -99,9 +102,10 @@ class Team:
                 raise error
         return results
 
-    def _serve(self) -> None:
-        while (job := self._jobs.get()) is not None:
-            job()
+    def _serve(self, limit: AbstractContextManager[None]) -> None:
+        with limit:
+            while (job := self._jobs.get()) is not None:
+                job()
 
 
 def interruptibly(call: Callable[[], Result]) -> Result:
