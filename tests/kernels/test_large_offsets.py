@@ -1,0 +1,48 @@
+"""Index arithmetic past 2^31 entries, in sparse mappings of which little is ever touched."""
+
+import mmap
+
+import numpy as np
+import pytest
+
+from comove import kernels, reference
+from comove.kernels import _ica
+from comove.reference.ica.pairs import pairs
+
+MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
+pytestmark = pytest.mark.skipif("sys.platform != 'linux'", reason="needs Linux's sparse mappings")
+
+
+def vast(rows, columns, dtype=np.float64):
+    assert rows * columns > 2**31
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | MAP_NORESERVE
+    memory = mmap.mmap(-1, rows * columns * np.dtype(dtype).itemsize, flags)
+    memory.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(memory, dtype).reshape(rows, columns)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_panel_whose_strides_span_more(instruction_set, turned):
+    x = vast(13, 2**28)[:, :13]
+    x[:] = np.random.default_rng(0).normal(size=x.shape)
+    x = x.T if turned else x
+    np.testing.assert_allclose(kernels.cumulants(x), reference.cumulants(x), atol=1e-12)
+    np.testing.assert_allclose(kernels.standardize(x).series, reference.standardize(x).series)
+
+
+def test_the_far_corner_of_a_tensor(instruction_set):
+    n, m = 310, 310 * 311 // 2
+    x, sums = np.random.default_rng(1).normal(size=(9, n)), vast(m + 1, m)
+    _ica.add_moments(x, x.mean(axis=0), (m - 1) // _ica.MOMENT_PANEL, sums)
+    sums[m] /= 9
+    _ica.finish_cumulants(sums, n, 9, n - 1, n)
+    assert sums[m - 1, m - 1] == pytest.approx(reference.cumulants(x[:, -1:])[0, 0])
+
+
+def test_the_last_pair_of_a_stack():
+    n, index = 200, pairs(200).position
+    stack, rotation = vast(n * (n + 1) // 2, 2**17), np.eye(n)
+    stack[index[-1, -2], -1] = 1
+    blocks = n // _ica.SWEEP_BLOCK
+    _ica.jacobi_sweep(stack, rotation, 0, 1, blocks * (blocks + 1) // 2 - 1, 1)
+    assert sorted(stack[index.diagonal()[-2:], -1]) == pytest.approx([-1, 1])
