@@ -35,6 +35,10 @@ SAVED = {
     "units row": TEXT.replace("B\n", "B\n,USD,USD\n"),
     "remarks": TEXT.replace("\n", ",checked\n"),
     "row numbers": CLEAN.reset_index().set_axis([4, 7, 9]).to_csv(),
+    "calendar and volume": CLEAN.assign(Year=2020, A_volume=5).to_csv(),
+    "Bloomberg": "Start Date,1/1/2020\n\n,A,B\n,Last Price,Last Price\nDates,PX_LAST,PX_LAST"
+    + TEXT[8:],
+    "CRSP": "date,PERMNO,PRC\n" + CLEAN.mul([1, -1, 1], axis=0).stack().to_csv(header=False),
     "no corner": TEXT.replace("date", ""),
     "R's write.table": CLEAN.to_csv(sep=" ", index_label=False, na_rep="NA"),
     "money": 'date,A,B\n2020-01-13,"$1,234.50",9.5 EUR\n2020-01-14,1\'240.25,-\n2020-01-15,R$ 1250,£9.75',

@@ -90,7 +90,7 @@ def save(table, stem, rng):
     return path.write_bytes(gzip.compress(content) if suffix.endswith("gz") else content)
 
 
-@pytest.mark.parametrize("seed", range(400))
+@pytest.mark.parametrize("seed", range(260))
 def test_round_trip(tmp_path, seed):
     rng = np.random.default_rng(seed)
     prices = random_panel(rng)

@@ -66,12 +66,13 @@ def holds_dates(values: pd.Index | pd.Series) -> bool:
 
 def _date_column(frame: pd.DataFrame) -> Any:
     dtypes = frame.dtypes.tolist()
-    if dtypes.count(_FLOAT64) < len(dtypes):
-        for position, dtype in enumerate(dtypes):
-            if dtype.kind in "MO" and holds_dates(frame.iloc[:, position]):
-                return frame.columns[position]
-    for name in _NUMBERED_DATES:
+    floats = dtypes.count(_FLOAT64) == len(dtypes)
+    for position, name in enumerate([frame.columns[0]] if floats else frame.columns.tolist()):
+        kind = dtypes[position].kind
+        if kind in "MO" and holds_dates(frame.iloc[:, position]):
+            return name
         # DATE is a ticker too, so the values must be too large for prices or returns.
-        if name in frame.columns and frame[name].dtype.kind in "if" and frame[name].min() > 1e4:
+        numbered = kind in "if" and name in _NUMBERED_DATES
+        if numbered and frame.iloc[:, position].min() > 1e4:
             return name
     return None

@@ -106,8 +106,8 @@ def _below_titles(rows: Rows, date: int, numeric: list[int]) -> int:
     while start:
         row = rows[start - 1]
         priceless = all(cell in MISSING for at, cell in enumerate(row) if at != date)
-        # Numbers below the row that names the dates are data, whatever their date looks like.
-        stray = start - 1 in numeric and named and named[-1] < start - 1
+        # Below the row that names the dates, a date with no price is data, and so is the reverse.
+        stray = start - 1 in (*numeric, *dated) and named and named[-1] < start - 1
         if not (stray or (priceless and (not row[date] or start - 1 in dated))):
             break
         start -= 1
@@ -193,15 +193,20 @@ def _levels(rows: Rows, date: int | None, hints: Hints) -> tuple[list[str], list
     )
     if fields is None:
         # Below the tickers there may be a row of units or sectors.
-        full = [row for row in rows if len(set(cells(row))) == width]
-        return (full or rows)[-1], None
+        distinct = [row for row in rows if len(set(cells(row))) == width]
+        return (distinct or rows)[-1], None
     if any(names.key(cell) in names.TICKERS for cell in cells(fields)[1:]):
+        return fields, None
+    # Bloomberg gives each field twice, in words and in code.
+    rows = [row for row in rows if row is fields or not _fields(cells(row), hints)]
+    if len(rows) == 1:
         return fields, None
     at = rows.index(fields)
     other = rows[at + 1] if at + 1 < len(rows) else rows[at - 1]
     repeats = max(Counter(cells(fields)).values()) > 1 or len(cells(fields)) < width
     corner = "" if date is None else names.key(other[date])
-    if not (repeats or corner in names.TICKERS or (not corner and len(cells(other)) == width)):
+    full = len(cells(other)) == width and corner in ("", *names.DATES)
+    if not (repeats or full or corner in names.TICKERS):
         return fields, None
     if not any(re.search(r"\w", cell) for cell in cells(other)):
         return fields, None

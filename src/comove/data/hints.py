@@ -1,6 +1,5 @@
 """What the user says about a file, where the file does not say it itself."""
 
-import codecs
 from dataclasses import dataclass
 
 from comove.data import names
@@ -30,7 +29,7 @@ class Hints:
             check_choice(self.decimal, "decimal", (".", ","))
         if self.encoding is not None:
             try:
-                codecs.lookup(self.encoding)
+                "a".encode(self.encoding)
             except LookupError:
                 raise ValueError(f"encoding= names no known encoding: {self.encoding!r}") from None
 

@@ -18,6 +18,8 @@ from comove.data.numerals import holds_numbers, looks_like_number, to_numbers
 from comove.data.pivoting import pivot
 from comove.data.timeline import RepeatedDate, local_dates, merge_rows
 
+_NO_STOCK = re.compile(r"volume|^(?:year|quarter|month|weekday)$")
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -97,7 +99,8 @@ class _Layout:
         for at in [at for at in self.columns if at == 0 or not self.names[at]]:
             column = self.cells[at]
             whole = at == 0 and self.numeric[at] and not (column % 1 > 0).any()
-            counts = whole and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
+            counts = whole and len(column) >= 10 and set(np.diff(column)) == {1}
+            counts = counts or (whole and self.header.tickers is not None and column.iloc[0] == 0)
             if counts or (not self.names[at] and (whole or column.isna().all())):
                 self.columns.remove(at)
             elif not self.names[at] and holds_numbers(column):
@@ -179,7 +182,7 @@ class _Layout:
 
     def _wide(self) -> Block:
         columns = [at for at in self.columns if self.numeric[at] or self._of_prices(at)]
-        columns = [at for at in columns if self.keys[at] != "volume"]
+        columns = [at for at in columns if not _NO_STOCK.search(self.keys[at])]
         if not columns:
             raise ValueError("no column holds numbers")
         tickers = [self.names[at] for at in columns]
@@ -201,8 +204,8 @@ class _Layout:
                 f"column {at + 1} holds dates of its own; give the stocks one column of dates, or "
                 "a file each"
             )
-        cells = [str(cell).strip() for cell in known.unique()[:50]]
-        return holds_numbers(known) or 2 * sum(cell[:1].isdigit() for cell in cells) > len(cells)
+        text = "".join(str(cell).strip() for cell in known.unique()[:50])
+        return holds_numbers(known) or 2 * sum(map(str.isdigit, text)) > len(text)
 
     def _long(self, ticker_column: int) -> Block:
         others = [at for at in self.columns if at != ticker_column]
@@ -212,7 +215,10 @@ class _Layout:
             if self.hints.field or len(columns) != 1 or self.keys[columns[0]] in names.FIELDS:
                 raise self._no_field(self.names[at] for at in others)
         stocks = self.cells[ticker_column]
-        values, labels, tickers, best = pivot(self.labels, stocks, self._numbers(columns))
+        numbers = self._numbers(columns)
+        # CRSP puts a minus sign on a price that is the midpoint of the bid and the ask.
+        np.abs(numbers, out=numbers, where=[self.keys[at] == "prc" for at in columns])
+        values, labels, tickers, best = pivot(self.labels, stocks, numbers)
         return self._in_order(values, labels, tickers, [self.names[columns[at]] for at in best])
 
     def _numbers(self, columns: list[int]) -> np.ndarray:
