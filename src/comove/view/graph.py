@@ -7,14 +7,14 @@ import plotly.graph_objects as go
 
 from comove.graph.result import Network
 from comove.runtime.checks import check_count
+from comove.view import lettering
 from comove.view.layout import Springs, arrange
 from comove.view.steps import QUANTILES, Step, Steps, take_steps
 from comove.view.style import GREY, INK, MUTED, RULE, figure, group_colour
 from comove.view.text import literal, literal_in_webgl
 
 MAX_EDGES = 8000
-_ALL_LABELLED = 120
-_LABEL_ROOM = (0.13, 0.13)  # across and down, in a picture that is 2 wide
+_BOX, _EYE = {"x": 2.3, "y": 1.3, "z": 0.9}, 1.8  # the 3D scene, and the camera's distance
 _TINTED_GROUPS = 24
 # How the report marks the chosen stock.
 POINTER = {
@@ -64,7 +64,10 @@ def draw(walk: Steps, dim: int, max_edges: int, labels: bool | None) -> go.Figur
     """See :func:`network`."""
     positions = arrange([Springs(s.weights, s.groups) for s in walk.steps], walk.home, dim)
     share = max_edges / max(1, *(step.n_edges for step in walk.steps))
-    written = _written(walk.steps[walk.home], positions[walk.home], labels)
+    # In three dimensions those in front come first, since the stocks would hide a label behind.
+    home = positions[walk.home]
+    merit = home[:, 2] if dim == 3 else walk.steps[walk.home].weights.sum(axis=1)
+    written = lettering.choose(_pixels(home), merit, labels)
     traces, owners, headings = [], [], []
     for number, (step, places) in enumerate(zip(walk.steps, positions, strict=True)):
         ends = step.strongest(share)
@@ -116,12 +119,12 @@ def _space(dim: int) -> dict:
     axes = {f"{name}axis": {"visible": False, "range": [-1.08, 1.08]} for name in "xyz"[:dim]}
     if dim == 2:
         return {**axes, "dragmode": "pan"}
-    camera = {"eye": {"x": 0, "y": -0.15, "z": 1.7}, "up": {"x": 0, "y": 1, "z": 0}}
+    camera = {"eye": {"x": 0, "y": 0, "z": _EYE}, "up": {"x": 0, "y": 1, "z": 0}}
     return {
         "scene": {
             **{name: {**axis, "showspikes": False} for name, axis in axes.items()},
             **{"camera": camera, "dragmode": "orbit", "aspectmode": "manual"},
-            "aspectratio": {"x": 2.1, "y": 1.35, "z": 0.9},
+            "aspectratio": _BOX,
         }
     }
 
@@ -139,10 +142,10 @@ def _edges(step: Step, places: np.ndarray, source: np.ndarray, target: np.ndarra
     tint = np.where((group == step.groups[target]) & np.isin(group, large), group, -1)
     gap = np.full((len(source), places.shape[1]), np.nan)
     segments = np.stack([places[source], places[target], gap], axis=1).astype(np.float32)
-    strength = 0.42 if len(source) < 1500 else 0.26
+    strength = float(np.interp(len(source), [50, 600, 4000], [0.8, 0.45, 0.26]))
     traces = []
     for colour in np.unique(tint):
-        look = {"color": group_colour(colour), "width": 1.5 if places.shape[1] == 3 else 0.7}
+        look = {"color": group_colour(colour), "width": (0.5 + strength) * (places.shape[1] - 1)}
         points = segments[tint == colour].reshape(-1, places.shape[1])
         traces.append(
             {
@@ -175,7 +178,9 @@ def _stocks(step: Step, places: np.ndarray, tickers: list[str], written: np.ndar
             "line": {"color": "white", "width": 0 if solid else size / 12},
         },
         "text": np.where(written, [escape(ticker) for ticker in tickers], ""),
-        "textposition": "top center",
+        "textposition": lettering.sides(
+            _pixels(places), written * np.strings.str_len(tickers), size
+        ),
         "textfont": {"size": 11 if solid else 10, "color": INK}
         | ({} if solid else {"shadow": "0 0 2px white, 0 0 2px white, 0 0 2px white"}),
         "hovertext": np.array(
@@ -188,15 +193,9 @@ def _stocks(step: Step, places: np.ndarray, tickers: list[str], written: np.ndar
     }
 
 
-def _written(step: Step, places: np.ndarray, labels: bool | None) -> np.ndarray:
-    """Which stocks have their ticker written beside them."""
-    if labels is not None or len(places) <= _ALL_LABELLED:
-        return np.full(len(places), labels is not False)
-    written, free = np.zeros(len(places), bool), np.ones(len(places), bool)
-    # In three dimensions those in front come first, since the stocks would hide a label behind.
-    merit = step.weights.sum(axis=1) if places.shape[1] == 2 else places[:, 2]
-    for stock in np.argsort(-merit, kind="stable"):
-        if free[stock]:
-            written[stock] = True
-            free &= (np.abs(places[:, :2] - places[stock, :2]) > _LABEL_ROOM).any(axis=1)
-    return written
+def _pixels(places: np.ndarray) -> np.ndarray:
+    """Roughly where the stocks first appear on a desktop screen."""
+    if places.shape[1] == 2:
+        return places * (520, 270)
+    x, y, z = (places * list(_BOX.values()) / 2).T
+    return 700 * np.c_[x, y] / (_EYE - z[:, None])

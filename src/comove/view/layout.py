@@ -10,8 +10,8 @@ from scipy import sparse
 # Fruchterman and Reingold's method costs the square of the nodes, so only this many stocks feel
 # the forces. Any others are set among their closest neighbours afterwards.
 _ANCHORS = 480
-_PAIR_VISITS = 1_500_000  # a step's budget: 8 rounds for the most anchors, and more for fewer
-_PULL, _GROUP_PULL, _GRAVITY = 4.0, 4.0, 0.25
+_PAIR_VISITS = 5_000_000  # what the first layout may cost: few stocks can afford more rounds
+_PULL, _GROUP_PULL, _GRAVITY = 4.0, 10.0, 0.3
 
 
 class Springs(NamedTuple):
@@ -30,9 +30,10 @@ def arrange(steps: Sequence[Springs], home: int, dim: int) -> np.ndarray:
     count = len(groups)
     spaced = np.linspace(0, count - 1, min(count, _ANCHORS)).round().astype(int)
     anchors = np.sort(groups.argsort(kind="stable")[spaced])
-    scatter = np.random.default_rng(0).normal(size=(count, dim)) * 0.15 * count ** (-1 / dim)
+    scatter = np.random.default_rng(0).normal(0, 0.02, (count, dim))
     found = np.empty((len(steps), count, dim))
-    rounds = int(np.clip(_PAIR_VISITS // len(anchors) ** 2, 8, 40))
+    first_rounds = int(np.clip(_PAIR_VISITS // len(anchors) ** 2, 24, 150))
+    later_rounds = max(first_rounds // 8, 8)  # enough for the new edges, too few to lose the shape
     for step in sorted(range(len(steps)), key=lambda step: abs(step - home)):
         pulls = _pulls(steps[step])
         if step == home:
@@ -40,7 +41,9 @@ def arrange(steps: Sequence[Springs], home: int, dim: int) -> np.ndarray:
         else:
             found[step] = found[step + np.sign(home - step)]
         found[step, anchors] = _relax(
-            pulls[anchors][:, anchors], found[step, anchors], 3 * rounds if step == home else rounds
+            pulls[anchors][:, anchors],
+            found[step, anchors],
+            first_rounds if step == home else later_rounds,
         )
         if len(anchors) < count:
             _follow(found[step], pulls, anchors, scatter)
@@ -56,6 +59,9 @@ def _pulls(step: Springs) -> sparse.csr_array:
     # Few stocks part into groups by themselves, and need the room for their labels.
     extra = np.clip(len(step.groups) / 100, 1.5, _GROUP_PULL)
     pull[step.groups[edges.row] == step.groups[edges.col]] *= extra
+    # Sharing out each stock's pull keeps a clique from collapsing into a knot.
+    total = np.bincount(edges.row, pull)
+    pull /= np.sqrt(total[edges.row] * total[edges.col])
     return sparse.csr_array((pull, (edges.row, edges.col)), edges.shape)
 
 
@@ -78,7 +84,7 @@ def _relax(pulls: sparse.csr_array, start: np.ndarray, rounds: int) -> np.ndarra
     count = len(start)
     graph = nx.from_scipy_sparse_array(sparse.triu(pulls) * (_PULL * count / (pulls.sum() or 1)))
     # A fixed hub tied weakly to every node keeps loose stocks from drifting out of the picture.
-    graph.add_weighted_edges_from((count, node, _GRAVITY / count) for node in range(count))
+    graph.add_weighted_edges_from((count, node, _GRAVITY) for node in range(count))
     positions = nx.spring_layout(
         graph,
         k=count**-0.5,
@@ -99,4 +105,4 @@ def _follow(
     total = near.sum(axis=1)
     total[anchors] = 0
     moved = np.flatnonzero(total)
-    positions[moved] = near[moved] @ positions[anchors] / total[moved, None] + 8 * scatter[moved]
+    positions[moved] = near[moved] @ positions[anchors] / total[moved, None] + scatter[moved]

@@ -101,7 +101,7 @@ def thresholded(
     ]
     return _scored(
         traces,
-        f"%{{meta.stock}} from %{{meta.shocks}} {METHOD_NAMES[fit.method]} shocks",
+        f"%{{meta.stock}} from {len(story.shocks):,} {METHOD_NAMES[fit.method]} shocks",
         fit,
         captions(story, score(stories, story.benchmarks)),
         520,
@@ -127,7 +127,6 @@ def captions(story: Story, scores: dict[str, float]) -> dict[str, Any]:
     return {
         "stock": literal(story.stock),
         "components": [str(component) for component in story.components],
-        "shocks": f"{np.count_nonzero(story._kept):,}",
         **{name: "flat" if np.isnan(value) else f"{value:.2f}" for name, value in scores.items()},
     }
 
