@@ -17,9 +17,9 @@ from comove.view.style import (
     METHOD_COLOURS,
     RED,
     SCOPE_COLOURS,
+    as_move,
     figure,
     line,
-    return_format,
     rule,
 )
 from comove.view.text import literal, time_axis
@@ -99,11 +99,13 @@ def attribution(ica: Decomposition, holding: Any, date: Any, count: int = 6) -> 
     if len(largest) < len(own):
         steps["Other components"] = np.delete(own, largest).sum()
     steps |= {"Mean": parts[-2], "Residual": parts[-1], "Return": parts.sum()}
-    number = return_format(ica.labels.kind, 2)
     falls = {
         **{"type": "waterfall", "x": list(steps), "y": list(steps.values()), "hoverinfo": "skip"},
         "measure": ["relative"] * (len(steps) - 1) + ["total"],
-        **{"text": [f"{value:{number}}" for value in steps.values()], "cliponaxis": False},
+        **{
+            "text": [as_move(value, ica.labels.kind, 2) for value in steps.values()],
+            "cliponaxis": False,
+        },
         "textposition": "outside",
         "increasing": {"marker": {"color": GREEN}},
         "decreasing": {"marker": {"color": RED}},

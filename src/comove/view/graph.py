@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from comove.graph.result import Network
 from comove.runtime.checks import check_count
 from comove.view import lettering
-from comove.view.layout import Springs, arrange
+from comove.view.layout import arrange
 from comove.view.steps import QUANTILES, Step, Steps, take_steps
 from comove.view.style import GREY, INK, MUTED, RULE, figure, group_colour
 from comove.view.text import literal, literal_in_webgl
@@ -23,7 +23,7 @@ POINTER = {
         "arrowcolor": INK,
         "arrowwidth": 1.2,
         "arrowhead": 0,
-        "ax": 30,
+        "ax": 14,
         "ay": -36,
     },
     **{"bgcolor": INK, "font": {"color": "white", "weight": 600}, "borderpad": 3},
@@ -62,7 +62,7 @@ def network(
 
 def draw(walk: Steps, dim: int, max_edges: int, labels: bool | None) -> go.Figure:
     """See :func:`network`."""
-    positions = arrange([Springs(s.weights, s.groups) for s in walk.steps], walk.home, dim)
+    positions = arrange(walk, dim)
     share = max_edges / max(1, *(step.n_edges for step in walk.steps))
     # In three dimensions those in front come first, since the stocks would hide a label behind.
     home = positions[walk.home]
@@ -97,7 +97,7 @@ def draw(walk: Steps, dim: int, max_edges: int, labels: bool | None) -> go.Figur
         *headings[walk.home],
         sliders=[slider] if len(stops) > 1 else [],
         height=720,
-        margin={"l": 8, "r": 8, "t": 56, "b": 8},
+        margin={"l": 8 if dim == 3 else 28, "r": 8 if dim == 3 else 28, "t": 56, "b": 8},
         showlegend=False,
         **_space(dim),
     )

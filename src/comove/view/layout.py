@@ -1,11 +1,10 @@
 """Force-directed positions for a network at several quantiles, from networkx."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import networkx as nx
 import numpy as np
 from scipy import sparse
+
+from comove.view.steps import Step, Steps
 
 # Fruchterman and Reingold's method costs the square of the nodes, so only this many stocks feel
 # the forces. Any others are set among their closest neighbours afterwards.
@@ -14,18 +13,12 @@ _PAIR_VISITS = 5_000_000  # what the first layout may cost: few stocks can affor
 _PULL, _GROUP_PULL, _GRAVITY = 4.0, 10.0, 0.3
 
 
-class Springs(NamedTuple):
-    """One quantile's edge weights (stocks x stocks) and groups."""
-
-    weights: sparse.csr_array
-    groups: np.ndarray
-
-
-def arrange(steps: Sequence[Springs], home: int, dim: int) -> np.ndarray:
+def arrange(walk: Steps, dim: int) -> np.ndarray:
     """Positions that span [-1, 1] on each axis, steps x stocks x dim.
 
-    Step ``home`` is laid out first, and every other starts from its neighbour's positions.
+    The home step is laid out first, and every other starts from its neighbour's positions.
     """
+    steps, home = walk.steps, walk.home
     groups = steps[home].groups
     count = len(groups)
     spaced = np.linspace(0, count - 1, min(count, _ANCHORS)).round().astype(int)
@@ -51,7 +44,7 @@ def arrange(steps: Sequence[Springs], home: int, dim: int) -> np.ndarray:
     return found / np.abs(found).max(axis=1, keepdims=True)
 
 
-def _pulls(step: Springs) -> sparse.csr_array:
+def _pulls(step: Step) -> sparse.csr_array:
     """Each edge's pull: its weight beside its two ends' strongest, and more within a group."""
     edges = step.weights.tocoo()
     strongest = step.weights.max(axis=1).toarray().ravel()

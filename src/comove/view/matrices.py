@@ -1,5 +1,7 @@
 """The matrices behind a network: the correlation's eigenvalues, and the affinity."""
 
+from itertools import pairwise
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -63,7 +65,7 @@ def affinity(net: Network) -> go.Figure:
     boxes = [
         {"type": "rect", "x0": a, "y0": a, "x1": b, "y1": b}
         | {"line": {"color": group_colour(group), "width": 1.5}}
-        for group, (a, b) in enumerate(zip(firsts, firsts[1:], strict=False))
+        for group, (a, b) in enumerate(pairwise(firsts))
     ]
     axis = {"type": "category", "ticks": "", "showgrid": False, "constrain": "domain"}
     if len(order) <= _NAMED_STOCKS:

@@ -18,6 +18,7 @@ from comove.view.style import (
     METHOD_NAMES,
     MUTED,
     figure,
+    is_relative,
     lanes,
     line,
     return_format,
@@ -103,7 +104,7 @@ def thresholded(
         traces,
         f"%{{meta.stock}} from {len(story.shocks):,} {METHOD_NAMES[fit.method]} shocks",
         fit,
-        captions(story, score(stories, story.benchmarks)),
+        captions(story, score(stories, stories[ica.method].benchmarks)),
         520,
         xaxis={"anchor": "y2"},
         yaxis={"domain": [0.32, 1]},
@@ -147,7 +148,7 @@ def _price_and_rebuilt(fit: Decomposition, story: Story, key: str) -> list[dict]
 
 
 def _ticks(fit: Decomposition) -> str:
-    return "~%" if fit.labels.kind in ("log", "simple") else ""
+    return "~%" if is_relative(fit.labels.kind) else ""
 
 
 def _scored(

@@ -133,6 +133,16 @@ def rule(axis: str, at: Any, text: str, colour: str = RED) -> dict:
     }
 
 
-def return_format(kind: str | None, digits: int = 1) -> str:
-    """A return's format, in d3's notation: a percentage, unless its units are a price's or unknown."""
-    return f"+.{digits}%" if kind in ("log", "simple") else "+,.3g"
+def is_relative(kind: str | None) -> bool:
+    """Whether returns of this kind read as percentages."""
+    return kind in ("log", "simple")
+
+
+def return_format(kind: str | None) -> str:
+    """How Plotly writes a return of this kind."""
+    return "+.1%" if is_relative(kind) else "+,.3r"
+
+
+def as_move(value: float, kind: str | None, digits: int = 1) -> str:
+    """A return as text: a percentage, or three figures in the price's units."""
+    return f"{value:+.{digits}%}" if is_relative(kind) else f"{float(f'{value:.3g}'):+,g}"

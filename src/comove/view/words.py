@@ -10,7 +10,7 @@ from comove.graph.result import Network
 from comove.ica.reliability import RELIABLE
 from comove.ica.result import Decomposition
 from comove.view.events import SCOPE_NAMES
-from comove.view.style import SCOPE_COLOURS, group_colour, return_format
+from comove.view.style import SCOPE_COLOURS, as_move, group_colour
 
 _LEADING, _NAMED = 8, 6
 
@@ -36,9 +36,7 @@ def on_groups(net: Network, rows: list[dict[str, Any]]) -> Finding:
     if stability.is_noise:
         advice = " Any method finds groups in noise, so do not rely on these."
         return Finding("The groups may be noise", stability.summary + advice, True)
-    text = (
-        f"The largest has {rows[0]['size']:,} stocks, around {', '.join(rows[0]['central'][:3])}. "
-    )
+    text = f"The largest has {rows[0]['size']:,} stocks, around {_joined(rows[0]['central'][:3])}. "
     text += f"{count(alone, 'stock')} joined no group. " if alone else ""
     headline = f"The stocks fall into {count(len(rows), 'group')}"
     return Finding(headline, text + stability.summary, stability.verdict != "stable")
@@ -49,12 +47,13 @@ def on_shocks(rows: list[dict[str, Any]]) -> Finding:
     top, scopes = rows[0], [row["scope"] for row in rows]
     hardest = _joined([f"{ticker} ({move})" for ticker, move in top["moves"][:3]])
     tally = [
-        f"{name} {scopes.count(scope)}" for scope, name in SCOPE_NAMES.items() if scope in scopes
+        f"{scopes.count(scope)} struck {name}"
+        for scope, name in SCOPE_NAMES.items()
+        if scope in scopes
     ]
-    tally[0] += " time" + "s" * (not tally[0].endswith(" 1"))
     text = (
         f"It struck {top['struck']}{':' if top['scope'] == 'stock' else ', above all'} {hardest}. "
-        f"The {len(rows)} largest shocks struck {_joined(tally)}."
+        f"Of the {len(rows)} largest shocks, {_joined(tally)}."
     )
     return Finding(f"The largest shock came on {top['date']}", text)
 
@@ -81,9 +80,9 @@ def on_stories(scores: list[dict[str, float]]) -> Finding:
     # Rounded, so that a tie does not count as a win.
     wins = table.rsub(table["jade"], axis=0).round(9).gt(0).mean()
     text = (
-        f"Rebuilt from its largest shocks, the median price correlates {table['jade'].median():.2f} "
-        f"with the real one. ICA beats a straight line for {wins['line']:.0%} of the stocks, and "
-        f"the stock's own largest moves for {wins['own']:.0%}."
+        "Rebuilt from its largest shocks, the median price correlates "
+        f"{table['jade'].median():.2f} with the real one. ICA beats a straight line for "
+        f"{wins['line']:.0%} of the stocks, and their own largest moves for {wins['own']:.0%}."
     )
     return Finding(f"ICA follows the price better than PCA for {wins['pca']:.0%} of stocks", text)
 
@@ -104,7 +103,7 @@ def group_rows(net: Network) -> list[dict[str, Any]]:
 
 def shock_rows(ica: Decomposition, net: Network | None) -> list[dict[str, Any]]:
     """The table of the largest shocks. ``moves`` names the stocks hit hardest, with their moves."""
-    order, number = _by_loading(ica), return_format(ica.labels.kind)
+    order, kind = _by_loading(ica), ica.labels.kind
     tickers, mixing = np.asarray(ica.labels.tickers), ica.model.mixing
     return [
         {
@@ -115,7 +114,10 @@ def shock_rows(ica: Decomposition, net: Network | None) -> list[dict[str, Any]]:
             else SCOPE_NAMES[row["scope"]],
             "colour": SCOPE_COLOURS[row["scope"]],
             "moves": [
-                (str(tickers[stock]), f"{mixing[stock, row['component']] * row['sigmas']:{number}}")
+                (
+                    str(tickers[stock]),
+                    as_move(mixing[stock, row["component"]] * row["sigmas"], kind),
+                )
                 for stock in order[: min(row["n_stocks"], _NAMED), row["component"]]
             ],
         }
