@@ -44,8 +44,11 @@ def shocks(ica: Decomposition, n: int = 25, groups: Any = None) -> go.Figure:
         colour = SCOPE_COLOURS[scope]
         traces.append(
             {
-                **{"type": "scatter", "mode": "markers", "name": name},
-                **{"x": time_axis(rows["date"]), "y": rows["impact"].to_numpy()},
+                "type": "scatter",
+                "mode": "markers",
+                "name": name,
+                "x": time_axis(rows["date"]),
+                "y": rows["impact"].to_numpy(),
                 "marker": {"color": colour, "size": 10, "line": {"color": "white", "width": 1}},
                 # An error bar down to zero is the stem.
                 "error_y": {"type": "percent", "value": 0, "valueminus": 100, "symmetric": False}
@@ -73,7 +76,9 @@ def reliability(ica: Decomposition, n_splits: int = 4, seed: int = 0) -> go.Figu
     """Each component's :meth:`Decomposition.reliability`, against the mark of a lasting pattern."""
     scores = np.asarray(ica.reliability(n_splits, seed))
     bars = {
-        **{"type": "bar", "y": scores, "customdata": np.asarray(ica.explained)},
+        "type": "bar",
+        "y": scores,
+        "customdata": np.asarray(ica.explained),
         "marker": {"color": np.where(scores > RELIABLE, METHOD_COLOURS[ica.method], GREY)},
         "hovertemplate": "<b>Component %{x}</b><br>reliability %{y:.2f}<br>"
         "%{customdata:.1%} of the variance<extra></extra>",
@@ -100,7 +105,10 @@ def attribution(ica: Decomposition, holding: Any, date: Any, count: int = 6) -> 
         steps["Other components"] = np.delete(own, largest).sum()
     steps |= {"Mean": parts[-2], "Residual": parts[-1], "Return": parts.sum()}
     falls = {
-        **{"type": "waterfall", "x": list(steps), "y": list(steps.values()), "hoverinfo": "skip"},
+        "type": "waterfall",
+        "x": list(steps),
+        "y": list(steps.values()),
+        "hoverinfo": "skip",
         "measure": ["relative"] * (len(steps) - 1) + ["total"],
         **{
             "text": [as_move(value, ica.labels.kind, 2) for value in steps.values()],

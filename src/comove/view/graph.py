@@ -14,19 +14,20 @@ from comove.view.style import GREY, INK, MUTED, RULE, figure, group_colour
 from comove.view.text import literal, literal_in_webgl
 
 MAX_EDGES = 8000
-_BOX, _EYE = {"x": 2.3, "y": 1.3, "z": 0.9}, 1.8  # the 3D scene, and the camera's distance
+_BOX = np.array([2.3, 1.3, 0.9])  # the 3D scene's width, height and depth
 _TINTED_GROUPS = 24
+_HALO = ", ".join(["0 0 2px white"] * 3)
 # How the report marks the chosen stock.
 POINTER = {
-    **{
-        "showarrow": True,
-        "arrowcolor": INK,
-        "arrowwidth": 1.2,
-        "arrowhead": 0,
-        "ax": 14,
-        "ay": -36,
-    },
-    **{"bgcolor": INK, "font": {"color": "white", "weight": 600}, "borderpad": 3},
+    "showarrow": True,
+    "arrowcolor": INK,
+    "arrowwidth": 1.2,
+    "arrowhead": 0,
+    "ax": 14,
+    "ay": -36,
+    "bgcolor": INK,
+    "font": {"color": "white", "weight": 600},
+    "borderpad": 3,
 }
 
 
@@ -49,7 +50,7 @@ def network(
         colours carry over from stop to stop. With ``()`` there is no slider.
     max_edges : int
         If the densest stop has more, every stop draws the same share of its edges, each stock's
-        strongest first, and says so. The layout uses them all.
+        strongest first, and says so.
     labels : bool, optional
         Whether to write every ticker. By default all of up to 120 are written, and otherwise as
         many as have room. Hovering names any stock.
@@ -87,8 +88,15 @@ def draw(walk: Steps, dim: int, max_edges: int, labels: bool | None) -> go.Figur
         for number, (step, (title, subtitle)) in enumerate(zip(walk.steps, headings, strict=True))
     ]
     slider = {
-        **{"steps": stops, "active": walk.home, "x": 0.5, "xanchor": "center", "len": 0.7},
-        **{"bgcolor": RULE, "bordercolor": GREY, "tickcolor": GREY, "font": {"color": MUTED}},
+        "steps": stops,
+        "active": walk.home,
+        "x": 0.5,
+        "xanchor": "center",
+        "len": 0.7,
+        "bgcolor": RULE,
+        "bordercolor": GREY,
+        "tickcolor": GREY,
+        "font": {"color": MUTED},
         "currentvalue": {"prefix": "Quantile ", "xanchor": "center", "font": {"color": INK}},
         "pad": {"t": 0, "b": 8},
     }
@@ -99,7 +107,7 @@ def draw(walk: Steps, dim: int, max_edges: int, labels: bool | None) -> go.Figur
         height=720,
         margin={"l": 8 if dim == 3 else 28, "r": 8 if dim == 3 else 28, "t": 56, "b": 8},
         showlegend=False,
-        **_space(dim),
+        **_space(positions),
     )
 
 
@@ -114,24 +122,22 @@ def _heading(step: Step, drawn: int) -> tuple[str, str]:
     return title, f"{drawn:,} edge{'s' * (drawn != 1)}"
 
 
-def _space(dim: int) -> dict:
-    """Hidden axes that stay put while the slider moves."""
+def _space(positions: np.ndarray) -> dict:
+    """Hidden axes that stay put while the slider moves, and a camera that sees every stop."""
+    dim = positions.shape[-1]
     axes = {f"{name}axis": {"visible": False, "range": [-1.08, 1.08]} for name in "xyz"[:dim]}
     if dim == 2:
         return {**axes, "dragmode": "pan"}
-    camera = {"eye": {"x": 0, "y": 0, "z": _EYE}, "up": {"x": 0, "y": 1, "z": 0}}
+    camera = {"eye": {"x": 0, "y": 0, "z": _distance(positions)}, "up": {"x": 0, "y": 1, "z": 0}}
     return {
         "scene": {
             **{name: {**axis, "showspikes": False} for name, axis in axes.items()},
-            **{"camera": camera, "dragmode": "orbit", "aspectmode": "manual"},
-            "aspectratio": _BOX,
+            "camera": camera,
+            "dragmode": "orbit",
+            "aspectmode": "manual",
+            "aspectratio": dict(zip("xyz", _BOX, strict=True)),
         }
     }
-
-
-def _trace(points: np.ndarray) -> dict:
-    kind = "scatter3d" if points.shape[1] == 3 else "scatter"
-    return {"type": kind, **dict(zip("xyz", points.T, strict=False))}
 
 
 def _edges(step: Step, places: np.ndarray, source: np.ndarray, target: np.ndarray) -> list[dict]:
@@ -149,7 +155,8 @@ def _edges(step: Step, places: np.ndarray, source: np.ndarray, target: np.ndarra
         points = segments[tint == colour].reshape(-1, places.shape[1])
         traces.append(
             {
-                **_trace(points),
+                "type": "scatter3d" if places.shape[1] == 3 else "scatter",
+                **dict(zip("xyz", points.T, strict=False)),
                 "mode": "lines",
                 "line": look,
                 "opacity": strength,
@@ -167,13 +174,18 @@ def _stocks(step: Step, places: np.ndarray, tickers: list[str], written: np.ndar
     top = max(len(numbers) - 1, 1)
     scale = [[i / top, group_colour(numbers[min(i, len(numbers) - 1)])] for i in range(top + 1)]
     return {
-        **_trace(places),
+        "type": "scatter3d" if solid else "scatter",
         # Plain lists, which the report's script reads to point at the chosen stock.
         **dict(zip("xyz", places.T.round(4).tolist(), strict=False)),
+        **({} if solid else {"cliponaxis": False}),
         "name": "stocks",
         "mode": "markers+text",
         "marker": {
-            **{"color": shade, "colorscale": scale, "cmin": 0, "cmax": top, "opacity": 1},
+            "color": shade,
+            "colorscale": scale,
+            "cmin": 0,
+            "cmax": top,
+            "opacity": 1,
             "size": size * 0.6 if solid else size,
             "line": {"color": "white", "width": 0 if solid else size / 12},
         },
@@ -181,8 +193,7 @@ def _stocks(step: Step, places: np.ndarray, tickers: list[str], written: np.ndar
         "textposition": lettering.sides(
             _pixels(places), written * np.strings.str_len(tickers), size
         ),
-        "textfont": {"size": 11 if solid else 10, "color": INK}
-        | ({} if solid else {"shadow": "0 0 2px white, 0 0 2px white, 0 0 2px white"}),
+        "textfont": {"size": 11} if solid else {"size": 10, "shadow": _HALO},
         "hovertext": np.array(
             [
                 f"<b>{literal(ticker)}</b><br>{'unassociated' if group < 0 else f'group {group}'}"
@@ -193,9 +204,15 @@ def _stocks(step: Step, places: np.ndarray, tickers: list[str], written: np.ndar
     }
 
 
+def _distance(places: np.ndarray) -> float:
+    """How far off a camera must stand to take in these places, with its view of 45 degrees."""
+    _, y, z = (places * _BOX / 2).T
+    return float(np.max(z + np.abs(y) / np.tan(np.pi / 8)))
+
+
 def _pixels(places: np.ndarray) -> np.ndarray:
     """Roughly where the stocks first appear on a desktop screen."""
     if places.shape[1] == 2:
         return places * (520, 270)
-    x, y, z = (places * list(_BOX.values()) / 2).T
-    return 700 * np.c_[x, y] / (_EYE - z[:, None])
+    x, y, z = (places * _BOX / 2).T
+    return 700 * np.c_[x, y] / (_distance(places) - z[:, None])

@@ -28,7 +28,10 @@ def eigenvalues(net: Network) -> go.Figure:
         rules.append(rule("x", (net.rank or above) + 0.5, text, INK))
     number = np.arange(1, len(values) + 1)
     points = {
-        **{"type": "scatter", "mode": "markers", "x": number, "y": values},
+        "type": "scatter",
+        "mode": "markers",
+        "x": number,
+        "y": values,
         "marker": {"color": np.where(number <= above, BLUE, GREY), "size": 6},
         "hovertemplate": "eigenvalue %{x}: %{y:.3g}<extra></extra>",
     }
@@ -75,7 +78,12 @@ def affinity(net: Network) -> go.Figure:
         middles = ((firsts[wide] + firsts[wide + 1]) / 2).round().astype(int)
         axis |= {"tickvals": [labels[i] for i in middles], "ticktext": wide, "tickangle": 0}
     heat = {
-        **{"type": "heatmap", "z": cells, "x": labels, "y": labels, "zmin": -limit, "zmax": limit},
+        "type": "heatmap",
+        "z": cells,
+        "x": labels,
+        "y": labels,
+        "zmin": -limit,
+        "zmax": limit,
         "colorscale": [[0, RED], [0.5, "white"], [0.75, "#7fa6e3"], [1, "#123a80"]],
         "colorbar": {"thickness": 8, "len": 0.6, "outlinewidth": 0, "tickfont": {"size": 10}},
         "hovertemplate": "%{y}<br>%{x}<br>affinity %{z:.3f}<extra></extra>",

@@ -29,9 +29,10 @@ class Page:
         clean: Returns,
         net: Network | ValueError,
         ica: Decomposition | ValueError,
+        workers: int | None,
         progress: Progress,
     ) -> None:
-        self._clean, self._progress = clean, progress
+        self._clean, self._workers, self._progress = clean, workers, progress
         self._findings: list[words.Finding] = []
         self._figures: dict[str, go.Figure] = {}
         self._for_script: dict[str, Any] = {}
@@ -72,7 +73,7 @@ class Page:
         rows, walk = words.group_rows(net), take_steps(net)
         self._findings.append(words.on_groups(net, rows))
         self._progress.advance(note="layout")
-        with Team(None) as team:
+        with Team(self._workers) as team:
             solid, flat = team.map(lambda dim: graph.draw(walk, dim, graph.MAX_EDGES, None), (3, 2))
         self._figures |= {"network3": solid, "network2": flat}
         self._figures |= {"eigenvalues": matrices.eigenvalues(net)}

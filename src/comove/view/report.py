@@ -17,6 +17,11 @@ from comove.runtime.files import written_whole
 from comove.runtime.progress import Progress
 from comove.view.page import STAGES, Page
 
+_OTHER_DATA = (
+    "{}= was fitted to other stocks, dates or returns than these. Pass as data the same result of "
+    "comove.returns that it was fitted to"
+)
+
 
 def report(
     data: Any,
@@ -25,6 +30,7 @@ def report(
     ica: Decomposition | None = None,
     network: Network | None = None,
     title: str | None = None,
+    workers: int | None = None,
     progress: bool | None = None,
     **cleaning: Any,
 ) -> Path:
@@ -41,6 +47,8 @@ def report(
         Results of :func:`comove.jade` and :func:`comove.network` on the same returns, to show in
         place of fits with the default settings.
     title : str, optional
+    workers : int, optional
+        Threads; by default, every core allowed. The page does not depend on it.
     progress : bool, optional
         By default a long run shows a bar on a terminal or in a notebook.
     **cleaning
@@ -59,11 +67,11 @@ def report(
     with written_whole(path) as temporary, Progress("Report", STAGES, progress) as bar:
         clean = data if isinstance(data, Returns) else returns(data, **cleaning)
         _check_results(clean, ica, network)
-        groups = network or _attempt(lambda: graph_fit.network(clean))
-        shocks = ica or _attempt(lambda: jade(clean, progress=progress))
+        groups = network or _attempt(lambda: graph_fit.network(clean, workers=workers))
+        shocks = ica or _attempt(lambda: jade(clean, workers=workers, progress=progress))
         if isinstance(groups, ValueError) and isinstance(shocks, ValueError):
             raise shocks
-        temporary.write_text(Page(clean, groups, shocks, bar).render(title), "utf-8")
+        temporary.write_text(Page(clean, groups, shocks, workers, bar).render(title), "utf-8")
     return Path(path).expanduser()
 
 
@@ -95,9 +103,3 @@ def _check_results(clean: Returns, ica: Any, network: Any) -> None:
             raise ValueError("network= must be the result of comove.network")
         if not same_stocks(network.tickers) or network.n_days not in (None, len(frame)):
             raise ValueError(_OTHER_DATA.format("network"))
-
-
-_OTHER_DATA = (
-    "{}= was fitted to other stocks, dates or returns than these. Pass as data the same result of "
-    "comove.returns that it was fitted to"
-)

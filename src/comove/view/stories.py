@@ -50,7 +50,7 @@ def weighted(
         f"%{{meta.stock}}: dominant {METHOD_NAMES[fit.method]} components",
         "With the mean, these add up to its returns",
         {"matches": "y", "nticks": 4, "tickformat": _ticks(fit)},
-        lane_height=72,
+        lane_height=80,
         meta=captions(story, {}),
     )
 
@@ -106,7 +106,7 @@ def thresholded(
         fit,
         captions(story, score(stories, stories[ica.method].benchmarks)),
         520,
-        xaxis={"anchor": "y2"},
+        xaxis={"anchor": "y2", "range": traces[0]["x"][[0, -1]].tolist()},
         yaxis={"domain": [0.32, 1]},
         yaxis2={"domain": [0, 0.26], "nticks": 4, "tickformat": _ticks(fit)},
     )
@@ -159,8 +159,14 @@ def _scored(
         {
             "text": f'<span style="font-size:19px"><b>%{{meta.{key}}}</b></span><br>{name}',
             "font": {"size": 11, "color": METHOD_COLOURS[key] if key == fit.method else MUTED},
-            **{"x": place / 4, "xref": "paper", "xanchor": "left", "align": "left"},
-            **{"y": 1, "yref": "paper", "yanchor": "bottom", "yshift": 6},
+            "x": place / 4,
+            "xref": "paper",
+            "xanchor": "left",
+            "align": "left",
+            "y": 1,
+            "yref": "paper",
+            "yanchor": "bottom",
+            "yshift": 6,
         }
         for place, (key, name) in enumerate(item for item in _RIVALS.items() if item[0] in meta)
     ]

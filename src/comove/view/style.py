@@ -16,6 +16,7 @@ _GROUP_COLOURS = [
     *("#8a5632", "#78b32b", "#1b3a78", "#f4917a", "#8e1f5c", "#0f625c", "#9d9cf0", "#666f14"),
 ]
 
+_NAME_HEIGHT = 14  # pixels above a lane
 _FONT = '-apple-system, "Segoe UI", Helvetica, Arial, sans-serif'
 _AXIS = {
     "gridcolor": RULE,
@@ -75,7 +76,7 @@ def lanes(
     title: str,
     subtitle: str,
     axis: dict | None = None,
-    lane_height: int = 48,
+    lane_height: int = 54,
     **layout: Any,
 ) -> go.Figure:
     """Traces one above another over one time axis, each named in its lane.
@@ -84,19 +85,26 @@ def lanes(
     """
     count, labels = len(traces), []
     for lane, trace in enumerate(traces):
-        top, suffix = 1 - lane / count, str(lane + 1) if lane else ""
+        bottom, suffix = (count - lane - 1) / count, str(lane + 1) if lane else ""
+        top = bottom + (1 - _NAME_HEIGHT / lane_height) / count
         trace["yaxis"] = f"y{suffix}"
         layout[f"yaxis{suffix}"] = {
-            "domain": [max(top - 0.9 / count, 0), top],
+            "domain": [bottom, top],
             **(axis or {"visible": False}),
         }
         if not lane:
             layout["yaxis"].pop("matches", None)  # The others may match this one.
         labels.append(
             {
-                **{"text": trace["name"], "font": {"size": 11}, "bgcolor": "rgba(255,255,255,.7)"},
-                **{"x": 0, "xref": "paper", "xanchor": "left", "borderpad": 0},
-                **{"y": top, "yref": "paper", "yanchor": "top", "yshift": 5},
+                "text": trace["name"],
+                "font": {"size": 11},
+                "x": 0,
+                "xref": "paper",
+                "xanchor": "left",
+                "borderpad": 0,
+                "y": top,
+                "yref": "paper",
+                "yanchor": "bottom",
             }
         )
     return figure(
@@ -106,7 +114,7 @@ def lanes(
         xaxis={"anchor": traces[-1]["yaxis"]},
         annotations=labels,
         height=104 + lane_height * max(count, 2),
-        margin={"l": 52 if axis else 14, "t": 68},
+        margin={"l": 52 if axis else 14, "t": 64},
         hovermode="x",
         showlegend=False,
         **layout,
@@ -118,12 +126,17 @@ def rule(axis: str, at: Any, text: str, colour: str = RED) -> dict:
     across = "y" if axis == "x" else "x"
     return {
         "type": "line",
-        **{f"{axis}0": at, f"{axis}1": at, f"{across}0": 0, f"{across}1": 1},
+        f"{axis}0": at,
+        f"{axis}1": at,
+        f"{across}0": 0,
+        f"{across}1": 1,
         f"{across}ref": "paper",
         "line": {"color": colour, "width": 1, "dash": "dash"},
         "label": {
-            **{"text": text, "font": {"color": colour, "size": 11}},
-            **{"textposition": "end", "textangle": 0},
+            "text": text,
+            "font": {"color": colour, "size": 11},
+            "textposition": "end",
+            "textangle": 0,
             **(
                 {"xanchor": "left", "yanchor": "top", "padding": 6}
                 if axis == "x"
