@@ -6,7 +6,6 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 import pytest
-
 from real_data import shared
 
 ROOT = Path(__file__).resolve().parents[1]

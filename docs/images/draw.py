@@ -8,17 +8,25 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
+from scipy.signal import detrend
 
 import comove as cm
 
 market = cm.simulate_market(n_stocks=300, n_days=750, seed=2, n_sectors=13, n_shocks=24)
 returns = cm.returns(market.prices)
 net, ica = cm.network(returns), cm.jade(returns)
-# A good case, not a typical one: the stock that ICA follows best, counting its lead over a line.
-scores = {stock: ica.compare(stock) for stock in returns.frame}
-stock = max(scores, key=lambda stock: 2 * scores[stock]["jade"] - scores[stock]["line"])
+
+
+def miss(stock):
+    """How far the rebuilt price strays, beside what the best straight line leaves."""
+    price, rebuilt = np.log(returns.prices[stock]), np.log(ica.reconstruct(stock).prices)
+    return ((rebuilt - price) ** 2).mean() / detrend(price).var()
+
+
+stock = min(returns.frame, key=miss)  # the best case, not a typical one
 figures = {
     "network": cm.view.network(net, dim=2, labels=False).update_layout(width=1000, height=640),
     "reconstruction": cm.view.thresholded(ica, stock).update_layout(width=1000),

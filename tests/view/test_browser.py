@@ -34,7 +34,7 @@ def browser():
 def opened(browser, path, width=1280, ready="body[data-ready]", first=""):
     """A page that must log no error and ask for nothing but its own file."""
     page = browser.new_page(viewport={"width": width, "height": 900})
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     page.add_init_script(first)
     page.errors, page.requests = [], []
     page.on("console", lambda note: note.type == "error" and page.errors.append(note.text))
@@ -156,6 +156,24 @@ def test_a_click_on_a_stock_chooses_it(page):
     plot.locator(".point").last.click(force=True)
     plot.locator(".annotation-text", has_text="SIM023").wait_for()
     assert page.text_content("#chosen") == "SIM023"
+
+
+def test_a_click_in_the_scene_chooses_the_stock_under_it(page):
+    plot = view(page, "network3")
+    pick(page, "SIM015")
+    plot.locator(".annotation-text", has_text="SIM015").wait_for()
+    plot.evaluate("plot => plot.scrollIntoView()")
+    x, y = plot.locator(".annotation-arrow-g path").first.evaluate(
+        "arrow => { const { x, y } = arrow.getPointAtLength(arrow.getTotalLength())"
+        ".matrixTransform(arrow.getScreenCTM()); return [x, y]; }"
+    )
+    pick(page, "SIM004")
+    page.mouse.move(x, y)
+    plot.locator(".hovertext", has_text="SIM015").wait_for()
+    page.mouse.down()
+    page.locator("#chosen", has_text="SIM015").wait_for()
+    page.mouse.up()
+    assert_quiet(page)
 
 
 @pytest.mark.parametrize("ticker", MARKUP)

@@ -4,10 +4,10 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from real_data import panel
 
 import comove as cm
 from comove.data.audit import DataWarning
-from real_data import panel
 
 
 def words(path):

@@ -35,8 +35,10 @@ SCOPE_NAMES = {
 def shocks(ica: Decomposition, n: int = 25, groups: Any = None) -> go.Figure:
     """The rows of :meth:`Decomposition.largest_shocks` along time, coloured by what they struck."""
     table = pd.DataFrame(ica.largest_shocks(n, groups))
-    span = time_axis(ica.labels.dates, ica.model.sources.shape[1])[[0, -1]]
-    traces = [line(span, [0, 0], "", GREY, showlegend=False, hoverinfo="skip")]
+    days = time_axis(ica.labels.dates, ica.model.sources.shape[1])
+    traces = [
+        line(days, np.zeros(len(days), np.int8), "", GREY, showlegend=False, hoverinfo="skip")
+    ]
     for scope, name in SCOPE_NAMES.items():
         rows = table[table["scope"] == scope]
         if rows.empty:

@@ -1,16 +1,10 @@
 """How much the structure changed from each refit to the next."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import plotly.graph_objects as go
 
+from comove.history.result import History
 from comove.view.style import BLUE, GREEN, lanes, line, rule
 from comove.view.text import time_axis
-
-if TYPE_CHECKING:
-    from comove.history.result import History
 
 
 def history(past: History) -> go.Figure:
@@ -20,7 +14,7 @@ def history(past: History) -> go.Figure:
     """
     measures = [
         (past.turnover, "Group turnover: the share of stocks that changed group", GREEN),
-        (past.drift, "Subspace drift: how far the loadings moved", BLUE),
+        (past.drift, "Subspace drift: how far the components moved", BLUE),
     ]
     look = {"mode": "lines+markers", "marker": {"size": 4}}
     look |= {"hovertemplate": "%{y:.1%}<extra></extra>"}

@@ -18,7 +18,7 @@ LANES = 8
 
 def prices(data: Returns, stocks: Sequence[Any] | None = None) -> go.Figure:
     """The prices of some stocks, by default the first eight, each on its own scale."""
-    return _stack(_checked(data).prices, stocks, "Prices", ",.2f")
+    return _stack(_checked(data).prices, stocks, "Prices", ",.5~r")
 
 
 def returns(data: Returns, stocks: Sequence[Any] | None = None) -> go.Figure:

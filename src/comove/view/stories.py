@@ -26,7 +26,7 @@ from comove.view.style import (
 from comove.view.text import literal, time_axis
 
 N_DOMINANT = 4
-_MONEY = {"yhoverformat": ",.2f"}
+_MONEY = {"yhoverformat": ",.5~r"}
 _RIVALS = {**METHOD_NAMES, "line": "straight line", "own": "own moves"}
 
 
