@@ -49,8 +49,8 @@ def multiply(a: np.ndarray, b: np.ndarray, team: Team, out: np.ndarray | None = 
     return result
 
 
-def gram(a: np.ndarray, team: Team) -> np.ndarray:
-    """``a @ a.T``, at half the cost of a general product."""
+def gram(a: np.ndarray, team: Team, *, lower: bool = False) -> np.ndarray:
+    """``a @ a.T``, at half the cost of a general product. ``lower`` may leave the upper unset."""
     n, length = a.shape
     work = a.size * n / 2
     if work <= _SHARED_FROM:
@@ -62,10 +62,11 @@ def gram(a: np.ndarray, team: Team) -> np.ndarray:
     def fill(tile: tuple[slice, slice]) -> None:
         rows, columns = tile
         np.matmul(a[rows], a[columns].T, out=out[rows, columns])
-        if rows != columns:
+        if rows != columns and not lower:
             out[columns, rows] = out[rows, columns].T
 
-    bands = spans(n, min(512, -(-n // 2)))
+    # An even number of bands gives equal shares: a tile on the diagonal costs half of another.
+    bands = spans(n, -(-n // (2 * -(-n // 1400))))
     tiles = [(rows, columns) for i, rows in enumerate(bands) for columns in bands[:i]]
     team.map(fill, tiles + [(band, band) for band in bands])
     return out

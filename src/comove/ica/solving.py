@@ -15,11 +15,11 @@ from comove.ica.costs import choose_route
 from comove.ica.options import Options
 from comove.ica.products import multiply
 from comove.ica.start import cold_start
-from comove.ica.whitening import leading_eigenpairs
 from comove.kernels.backend import choose_backend
 from comove.reference.ica.jacobi import diagonalize
 from comove.reference.ica.pairs import pairs
 from comove.runtime.blas import serial_blas
+from comove.runtime.lapack import largest_eigenpairs
 from comove.runtime.progress import Progress
 from comove.runtime.threads import Team
 
@@ -87,6 +87,6 @@ def _matrices(white: np.ndarray, options: Options, team: Team) -> tuple[np.ndarr
     # In these coordinates the tensor is a symmetric operator on the symmetric matrices.
     tensor *= weights
     tensor *= weights[:, None]
-    values, vectors = leading_eigenpairs(tensor, len(tensor))
+    values, vectors = largest_eigenpairs(tensor, len(tensor))
     kept = np.argsort(-np.abs(values), kind="stable")[:n]
     return vectors[:, kept] / weights[:, None], values[kept]

@@ -1,13 +1,12 @@
 """Whitening: the leading principal components, scaled to unit variance."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from comove.ica.products import gram, multiply
-from comove.runtime.threads import Team, interruptibly
+from comove.runtime.lapack import largest_eigenpairs
+from comove.runtime.threads import Team
 
 _RANK_TOLERANCE = 1e-12
 _WELL_CONDITIONED = 1e-4
@@ -33,7 +32,7 @@ def whiten(
     data = standardized if weights is None else standardized * weights[:, None]
     # With more stocks than days, the days' Gram matrix is smaller and has the same eigenvalues.
     moments = gram(data if n <= days else data.T, team) / days
-    values, vectors = leading_eigenpairs(moments, most + 1)
+    values, vectors = largest_eigenpairs(moments, most + 1)
     rank = int(np.count_nonzero(values > _RANK_TOLERANCE * values[0]))
     roots, vectors = np.sqrt(values[: min(rank, most)]), vectors[:, : min(rank, most)]
     if n > days:
@@ -52,16 +51,3 @@ def whiten(
             mixing @ factor,
         )
     return Whitened(series, unmixing, mixing, rank <= most)
-
-
-def leading_eigenpairs(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """At least ``count`` eigenpairs of a symmetric matrix, or all of them, largest first."""
-    size = len(matrix)
-    if 6 * count < size < 1800:
-        values, vectors, found, _, failed = lapack.dsyevr(matrix.T, range="I", il=size - count + 1)
-        # The search for a subset can come back short where eigenvalues repeat.
-        if found == count and not failed:
-            return values[:count][::-1], vectors[:, ::-1]
-    solve = partial(np.linalg.eigh, matrix)
-    values, vectors = interruptibly(solve) if size > 1000 else solve()
-    return values[::-1], vectors[:, ::-1]

@@ -38,7 +38,7 @@ class TensorContraction(Contraction):
             weighted[rows] *= weights
 
         self.team.map(weigh, spans(len(weighted), 1 + 2**18 // len(weights)))
-        quartic = gram(weighted, self.team)
+        quartic = gram(weighted, self.team, lower=True)
         self.backend.tensor.symmetrize_tensor(quartic, self.n, self.team)
         return quartic
 

@@ -68,9 +68,10 @@ def symmetrize_tensor(tensor: np.ndarray, n: int, team: Team | None = None) -> N
     """Turn a quartic form's symmetric m x m float32 matrix into its fully symmetric one, in place.
 
     Each entry is averaged over the three pairings of its indices, and multiplied by the counts of
-    its row and its column.
+    its row and its column. Only the lower triangle is read.
     """
     i, j, counts, index = pairs(n)
+    tensor[:] = np.tril(tensor) + np.tril(tensor, -1).T
     for row, (a, b) in zip(whole := np.empty_like(tensor), zip(i, j, strict=True), strict=True):
         row[:] = tensor[index[a, i], index[b, j]] + tensor[index[a, j], index[b, i]]
     tensor += whole
