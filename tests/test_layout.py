@@ -1,0 +1,68 @@
+"""The package's shape: which way imports point, and what the public names are."""
+
+import ast
+import inspect
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import comove as cm
+
+PACKAGE = Path(cm.__file__).parent
+LAYERS = [
+    *("__main__", "cli", "view", "skfolio", "sklearn", "history"),
+    *("ica", "graph", "data", "kernels", "reference", "runtime"),
+]
+
+
+def imported_layers(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for parts in ((prefix + alias.name).split(".") for alias in node.names):
+                if parts[0] == "comove" and len(parts) > 1 and parts[1] in LAYERS:
+                    yield parts[1]
+
+
+def test_imports_point_down():
+    upward = [
+        (str(path.relative_to(PACKAGE)), layer)
+        for path in PACKAGE.rglob("*.py")
+        if path != PACKAGE / "__init__.py"
+        for layer in imported_layers(path)
+        if LAYERS.index(layer)
+        < LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+    ]
+    assert upward == []
+
+
+@pytest.mark.parametrize("name", cm.__all__)
+def test_each_public_name_loads_and_is_documented(name):
+    assert getattr(cm, name).__doc__
+
+
+@pytest.mark.parametrize("name", [*cm.kernels.ica.__all__, *cm.kernels.graph.__all__])
+def test_each_kernel_has_a_twin_with_its_signature(name):
+    ours, theirs = getattr(cm.kernels, name), getattr(cm.reference, name)
+    assert ours is not theirs
+    assert inspect.signature(ours) == inspect.signature(theirs)
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def test_importing_comove_loads_no_other_package():
+    code = "import sys, comove; print(*{'numpy', 'pandas', 'scipy', 'plotly'} & set(sys.modules))"
+    assert python(code).stdout == "\n"
+
+
+def test_the_environment_chooses_the_instruction_set():
+    code = "import comove; print(comove.kernels.instruction_set())"
+    assert python(code, COMOVE_ISA="baseline").stdout == "baseline\n"
+    assert python(code, COMOVE_ISA="").stdout == f"{cm.kernels.instruction_sets()[-1]}\n"
+    assert "COMOVE_ISA may be baseline" in python(code, COMOVE_ISA="mmx").stderr
