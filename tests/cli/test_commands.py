@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yahoo
 
 import comove as cm
-import yahoo
 from comove.cli import build_parser, main, options
 from comove.cli.messages import respell
 from comove.data.compounding import GIVEN
@@ -56,7 +56,8 @@ def test_demo(comove):
 
 def test_analyze_writes_what_the_library_gives(comove, prices):
     prices.to_csv("p.csv")
-    line = "analyze p.csv --out o --returns diff --start 2015-02 --n-components 4 --method truncated --rank 3 --quantile 0.8"
+    line = "analyze p.csv --out o --returns diff --start 2015-02 --n-components 4"
+    line += " --method truncated --rank 3 --quantile 0.8"
     assert comove(line)[::2] == (0, "")
     assert listing("o") == OUTPUTS
     returns = cm.returns(prices, "diff", start="2015-02")
@@ -189,10 +190,8 @@ def test_the_options_keep_up_with_the_library():
 
 def test_messages_use_the_command_lines_spelling():
     parser = build_parser().parse_args(["analyze", "x", "--out", "y"]).parser
-    text = (
-        'dayfirst=True or dayfirst=False, decimal=",", kind="diff", max_gap=None, field=, EURUSD=X'
-    )
+    text = 'dayfirst=True, dayfirst=False, decimal=",", kind="diff", max_gap=None, field=, A=X'
     assert (
         respell(text, parser)
-        == "--dayfirst or --no-dayfirst, --decimal ,, --returns diff, --max-gap none, --field, EURUSD=X"
+        == "--dayfirst, --no-dayfirst, --decimal ,, --returns diff, --max-gap none, --field, A=X"
     )

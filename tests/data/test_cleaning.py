@@ -6,13 +6,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from pandas.testing import assert_frame_equal
+from real_data import panel
 
 import comove as cm
 from comove.data.audit import DataWarning
 from comove.data.cleaning import Rules, clean, require_settled_splits
 from comove.data.kinds import to_prices
 from comove.data.quotes import as_quotes
-from real_data import panel
 
 pytestmark = pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
 
@@ -291,6 +291,7 @@ def test_data_that_leaves_nothing(prices):
         (prices.iloc[:0], "no prices"),
         (prices[["A", "A"]], "appears twice"),
         ("prices.csv", "read_prices"),
+        (prices.iloc[:, :3].set_axis(["Open", "High", "Low"], axis=1), "field=.*read_prices"),
         (np.broadcast_to(np.float32(1), (10**6, 10**3)), "limit of 500,000,000"),
     ]:
         with pytest.raises(ValueError, match=cause):

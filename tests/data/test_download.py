@@ -2,10 +2,10 @@ import sys
 
 import numpy as np
 import pytest
+import yahoo
 import yfinance
 
 import comove as cm
-import yahoo
 from comove.data.audit import DataWarning
 
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from real_data import shared
 
 import comove as cm
 from comove.data import limits
-from real_data import shared
 
 DAYS = pd.DatetimeIndex(["2020-01-13", "2020-01-14", "2020-01-15"], name="date").as_unit("us")
 CLEAN = pd.DataFrame({"A": [1234.5, 1240.25, 1250.0], "B": [9.5, np.nan, 9.75]}, DAYS)
@@ -41,8 +41,10 @@ SAVED = {
     "CRSP": "date,PERMNO,PRC\n" + CLEAN.mul([1, -1, 1], axis=0).stack().to_csv(header=False),
     "no corner": TEXT.replace("date", ""),
     "R's write.table": CLEAN.to_csv(sep=" ", index_label=False, na_rep="NA"),
-    "money": 'date,A,B\n2020-01-13,"$1,234.50",9.5 EUR\n2020-01-14,1\'240.25,-\n2020-01-15,R$ 1250,£9.75',
-    "German": "sep=;\nDatum;A;B\n13.01.2020;1.234,5;9,5\n14.01.2020;1 240,25;#N/A\n15.01.2020;1.250;9,75",
+    "money": 'date,A,B\n2020-01-13,"$1,234.50",9.5 EUR\n'
+    "2020-01-14,1'240.25,-\n2020-01-15,R$ 1250,£9.75",
+    "German": "sep=;\nDatum;A;B\n13.01.2020;1.234,5;9,5\n"
+    "14.01.2020;1 240,25;#N/A\n15.01.2020;1.250;9,75",
     "gzip": gzip.compress(TEXT.encode()),
     "UTF-16": TEXT.replace(",", "\t").encode("utf-16"),
     "a repeated row": TEXT + "2020-01-13,1234.5,9.5\n",
@@ -118,6 +120,7 @@ AMBIGUOUS = [
     ("date,A\n20/01/13,1\n20/01/14,2\n", {"date_format": "%y/%m/%d"}, "2020-01-13", 1),
     ("date;A\n2020-01-13;1.234\n2020-01-14;987\n", {"decimal": ","}, "2020-01-13", 1234),
     ('date,A\n2020-01-13,"1,234"\n2020-01-14,987\n', {"decimal": "."}, "2020-01-13", 1234),
+    ("date\tA\n2020-01-13\t1.234\n2020-01-14\t987\n", {"decimal": ","}, "2020-01-13", 1234),
     ("date,Open,Volume\n2020-01-13,5,100\n", {"field": "open"}, "2020-01-13", 5),
     ("a,b,Close\n2019-05-05,2020-01-13,5\n", {"date_column": "b"}, "2020-01-13", 5),
     ("date,n,Kurs\n2020-01-13,7,5\n2020-01-13,8,6\n", {"ticker_column": "n"}, "2020-01-13", 5),

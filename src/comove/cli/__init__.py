@@ -13,10 +13,16 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import comove
-from comove.cli import analyze, demo, download, info
+from comove.cli import analyze, demo, download, info, rolling
 from comove.cli.messages import describe, respell
 
-COMMANDS = {"demo": demo, "analyze": analyze, "download": download, "info": info}
+COMMANDS = {
+    "demo": demo,
+    "analyze": analyze,
+    "rolling": rolling,
+    "download": download,
+    "info": info,
+}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -43,7 +43,8 @@ def analyse(prices: Any, args: argparse.Namespace, folder: Path, title: str | No
         progress.advance(note="shocks")
         ica = jade(returns, **options.chosen(args, options.JADE), **computing)
         progress.advance(note="report")
-        report(returns, folder / "report.html", ica=ica, network=network, title=title)
+        page, workers = folder / "report.html", computing.get("workers")
+        report(returns, page, ica=ica, network=network, title=title, workers=workers)
 
         write_csv(network.groups.rename("group").rename_axis("ticker"), folder / "groups.csv")
         write_csv(network.edges, folder / "edges.csv", index=False)

@@ -33,7 +33,8 @@ def write_csv(table: Any, path: Path, *, index: bool = True) -> None:
     frame = frame.reset_index(allow_duplicates=True) if index else frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
-            frame.isetitem(position, frame.iloc[:, position].astype(object).map(_as_text))
+            codes, cells = frame.iloc[:, position].factorize(use_na_sentinel=False)
+            frame.isetitem(position, cells.astype(object).map(_as_text).take(codes))
     frame.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8")
 
 

@@ -127,8 +127,11 @@ def _columns_of_words(header: Header, rows: Rows, hints: Hints) -> set[int]:
 
 
 def _decimal(rows: Rows, skipped: set[int | None], separator: str) -> str | None:
-    """The decimal mark, if the first rows show it. Who writes 1.234 for 1234 uses semicolons."""
+    """The decimal mark, if the first rows show it."""
     sample = rows[: 1 + 2000 // len(rows[0])]
     numbers = [cell for row in sample for at, cell in enumerate(row) if at not in skipped]
-    points = separator != ";" and "." in "".join(numbers)
-    return decimal_mark(numbers) or ("." if points else None)
+    if mark := decimal_mark(numbers):
+        return mark
+    # 1.234 is a fraction, unless semicolons or a 987 beside it suggest that it may be thousands.
+    doubt = separator == ";" or (separator != "," and any(map(str.isdigit, numbers)))
+    return "." if "." in "".join(numbers) and not doubt else None

@@ -54,7 +54,13 @@ def as_dates(labels: pd.Index) -> pd.DatetimeIndex:
     try:
         return parse_dates(labels).instants.rename(labels.name)
     except ValueError as error:
-        raise ValueError(f"{error} (comove.read_prices takes a frame and such options)") from None
+        raise pointing_to_reader(error) from None
+
+
+def pointing_to_reader(error: ValueError) -> ValueError:
+    """The error, saying where to pass the options that it offers, if it offers any."""
+    where = " (comove.read_prices takes a frame, and has that option)"
+    return ValueError(f"{error}{where}") if "=" in str(error) else error
 
 
 def holds_dates(values: pd.Index | pd.Series) -> bool:

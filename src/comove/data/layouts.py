@@ -119,14 +119,15 @@ class _Layout:
         named = [
             (rank, at) for at in near if (rank := names.ticker_rank(self.names[at])) is not None
         ]
-        repeats = self.dates_repeat()
         for _, at in sorted(named):
             column = self.cells[at]
-            count = column.nunique()
-            codes = count == 1 or (repeats and 2 * count <= len(column))
-            if count and (codes or not holds_numbers(column)):
+            if not holds_numbers(column.iloc[:1000]):
                 return at
-        if not repeats:
+            # Numbers are codes, not prices, if they repeat as the dates do.
+            count = column.nunique()
+            if count == 1 or (0 < 2 * count <= len(column) and self.dates_repeat()):
+                return at
+        if not self.dates_repeat():
             return None
         words = [at for at in sorted(near) if not holds_numbers(self.cells[at])]
         words = [at for at in words if self.cells[at].nunique() > 1]

@@ -29,7 +29,6 @@ FIELDS = frozenset(ADJUSTED + CLOSES + RETURNS + NOT_PRICES)
 # LOW, OPEN, NAV and others are tickers too. These never are.
 SURELY_FIELDS = frozenset(name for name in FIELDS if len(name) > 4)
 
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 # Some vendors number their columns ("4. close") or add a unit ("Close (USD)").
 _DECORATION = re.compile(r"^\d+[a-z]?\. |(?<=\w) ?\((?:[a-z]{3}|\W)\)$")
 
@@ -37,7 +36,9 @@ _DECORATION = re.compile(r"^\d+[a-z]?\. |(?<=\w) ?\((?:[a-z]{3}|\W)\)$")
 def key(name: Any) -> str:
     """A column's name without its case, spaces and punctuation."""
     text = str(name).casefold()
-    return text if text.isalnum() else _NOT_A_LETTER.sub("", _DECORATION.sub("", text.strip()))
+    if " " in text or "(" in text:
+        text = _DECORATION.sub("", text.strip())
+    return "".join(filter(str.isalnum, text))
 
 
 def first_of(wanted: tuple[str, ...], keys: list[str]) -> int | None:

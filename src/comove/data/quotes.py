@@ -11,7 +11,7 @@ import pandas as pd
 from comove.data.audit import Findings
 from comove.data.compounding import as_prices
 from comove.data.dates import Stamps, looks_like_date
-from comove.data.frames import as_dates, as_frame, as_pandas, holds_dates
+from comove.data.frames import as_dates, as_frame, as_pandas, holds_dates, pointing_to_reader
 from comove.data.headers import NoTable
 from comove.data.hints import Hints
 from comove.data.limits import check_shape
@@ -20,7 +20,7 @@ from comove.data.result import Returns
 from comove.data.timeline import local_dates, merge_rows, window
 from comove.runtime.checks import as_floats
 
-_NOT_A_TICKER = re.compile(r"(?i)close|volume|permno|unnamed: ")
+_NOT_A_TICKER = re.compile(r"(?im)close|volume|permno|unnamed: |^(?:price|high|year)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +91,12 @@ def _one_column_a_stock(data: Any, given: str) -> pd.DataFrame:
         if _plainly_wide(dated):
             return dated
     try:
-        block = read_frame(frame, Hints(given=given))
-    except NoTable:
-        block = read_frame(frame, Hints(given=given, dates=False))
+        try:
+            block = read_frame(frame, Hints(given=given))
+        except NoTable:
+            block = read_frame(frame, Hints(given=given, dates=False))
+    except ValueError as error:
+        raise pointing_to_reader(error) from None
     return pd.DataFrame(block.values, block.dates, block.tickers, copy=False)
 
 
