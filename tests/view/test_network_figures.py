@@ -69,7 +69,7 @@ def test_thinned_edges_are_real_and_owned_up_to(net):
     for stop, step in enumerate(figure.layout.sliders[0].steps):
         edges, whole = shown(figure, stop)[0], edges_of(net.at(quantile=float(step.label)))
         assert edges < whole
-        assert f"strongest {len(edges)} of {len(whole)}" in step.args[1]["title.subtitle.text"]
+        assert f"strongest: {len(edges)} of {len(whole)}" in step.args[1]["title.subtitle.text"]
         counts.append(len(edges))
     assert counts == sorted(set(counts))
     assert counts[-1] <= 40

@@ -112,6 +112,11 @@ def test_a_picker_too_large_to_hold_says_what_it_holds(clean, ica, tmp_path, mon
     assert "holds the 10 stocks that shocks hit hardest, of 24" in words(page)
 
 
+def test_the_page_does_not_depend_on_the_workers(clean, tmp_path):
+    one, two = (cm.report(clean, tmp_path / f"{n}.html", workers=n).read_bytes() for n in (1, 2))
+    assert hash(one) == hash(two)  # A failure would otherwise compare megabytes line by line.
+
+
 def test_progress_is_shown_on_request(clean, ica, tmp_path, capsys):
     cm.report(clean, tmp_path / "page.html", ica=ica, progress=True)
     assert "Report" in capsys.readouterr().err

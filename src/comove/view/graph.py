@@ -118,7 +118,7 @@ def _heading(step: Step, drawn: int) -> tuple[str, str]:
     title = f"{len(step.groups):,} stocks in {groups} group{'s' * (groups != 1)}"
     title += f", {alone:,} unassociated" if alone else ""
     if drawn < step.n_edges:
-        return title, f"Showing only the strongest {drawn:,} of {step.n_edges:,} edges"
+        return title, f"Only each stock's strongest: {drawn:,} of {step.n_edges:,} edges"
     return title, f"{drawn:,} edge{'s' * (drawn != 1)}"
 
 

@@ -63,6 +63,7 @@ def _group_centres(pulls: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
 
     That layout is flat, with depth added, so the 3D view opens on the 2D view's arrangement.
     """
+    # Among very many groups, some share a place, so that this layout stays small too.
     _, label, sizes = np.unique(groups % (_ANCHORS - 1), return_inverse=True, return_counts=True)
     members = sparse.csr_array((1 / sizes[label], (np.arange(len(label)), label)))
     between = (members.T @ pulls @ members).toarray()
