@@ -70,6 +70,8 @@ def on_components(ica: Decomposition, reliability: np.ndarray | None) -> Finding
     text += "A lasting pattern is one that is found again in both halves of the days."
     if lasting < ica.n_components:
         text += f" Read {'the other' if lasting else 'these'} components as past events or noise."
+    if not lasting and ica.n_components > _LEADING:
+        text += " A fit of only a few finds broader ones, which are likelier to last."
     verb = "are lasting patterns" if lasting > 1 else "is a lasting pattern"
     return Finding(f"{lasting or 'None'} of the {total} {verb}", text, not ica.converged)
 
