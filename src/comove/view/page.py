@@ -69,7 +69,7 @@ class Page:
         )
 
     def _add_network(self, net: Network) -> None:
-        self._progress.advance(note="groups")
+        self._progress.advance(0, "groups")
         rows, walk = words.group_rows(net), take_steps(net)
         self._findings.append(words.on_groups(net, rows))
         self._progress.advance(note="layout")
