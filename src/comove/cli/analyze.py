@@ -34,15 +34,15 @@ def analyse(prices: Any, args: argparse.Namespace, folder: Path, title: str | No
 
     computing = options.chosen(args, options.COMPUTING)
     with Progress("Analysing", total=4, delay=0) as progress:
-        progress.advance(0, "cleaning")
+        progress.advance(0)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # The summary below says the same.
             returns = cleaning.returns(prices, **options.chosen(args, options.CLEANING))
-        progress.advance(note="network")
+        progress.advance()
         network = graph.network(returns, **options.chosen(args, options.NETWORK), **computing)
-        progress.advance(note="shocks")
+        progress.advance()
         ica = jade(returns, **options.chosen(args, options.JADE), **computing)
-        progress.advance(note="report")
+        progress.advance()
         page, workers = folder / "report.html", computing.get("workers")
         report(returns, page, ica=ica, network=network, title=title, workers=workers)
 

@@ -1,5 +1,6 @@
 """CSV and its kin. The first rows say how to read the rest, which is one call to pandas."""
 
+import codecs
 import csv
 import io
 import warnings
@@ -22,7 +23,8 @@ _LONGEST_ROW = 40 * limits.MAX_STOCKS
 
 def read_text(content: bytes, hints: Hints, path: Path | None = None) -> Table:
     """The table in some text. Given the ``path`` that holds it, pandas can use several threads."""
-    encoding = hints.encoding or _encoding(content)
+    # pandas skips decoding only if the name is spelled "utf-8".
+    encoding = codecs.lookup(hints.encoding or _encoding(content)).name
     try:
         lines = _first_lines(io.TextIOWrapper(io.BytesIO(content), encoding))
         separator = _separator(lines)
@@ -38,12 +40,14 @@ def read_text(content: bytes, hints: Hints, path: Path | None = None) -> Table:
         decimal = hints.decimal or _decimal(rows[header.start :], {*words, header.date}, separator)
         # Words stay as they are written: NA and 0050 are tickers.
         marks = {at: [""] if at in words else MISSING for at in range(width)} if words else MISSING
+        # A wide table is quickest in one piece. In pieces, a large one takes less memory.
+        in_pieces = len(content) > 2**25 or width < 100
         plain = header.start == 1 and len(records[0]) == width
         with warnings.catch_warnings():
             # A column that is part text is converted, or refused, cell by cell later.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             cells = pd.read_csv(
-                path or io.BytesIO(content),
+                path if path and in_pieces else io.BytesIO(content),
                 compression=None,
                 encoding=encoding,
                 sep=separator,
@@ -57,8 +61,7 @@ def read_text(content: bytes, hints: Hints, path: Path | None = None) -> Table:
                 na_values=marks,
                 # While the mark is unknown, a number with either one stays text.
                 decimal=decimal or "\x01",
-                # A wide table is quickest in one piece. In pieces, a large one takes less memory.
-                low_memory=len(content) > 2**25 or width < 100,
+                low_memory=in_pieces,
             )
     except UnicodeError:
         raise ValueError(f"it is not {encoding} text; name its encoding with encoding=") from None
