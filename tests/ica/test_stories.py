@@ -134,3 +134,21 @@ def test_mistakes_are_named():
         fit.attribute(ticker, "1980-01-01")
     with pytest.raises(ValueError, match="none of the fitted stocks"):
         fit.largest_shocks(groups={"NOPE": 1})
+
+
+@pytest.mark.parametrize(
+    ("hits", "rest", "scope"),
+    [
+        ({0: 9, 1: -9, 2: 8, 20: -8}, 3, "several"),
+        ({0: 9, 10: 9, 20: 8, 30: 8}, 3, "market"),
+        ({0: 9, 1: -9}, 0, "several"),
+        ({0: 9, 1: 9, 20: 9}, 0, "several"),
+        ({0: -9, 1: -9}, 0, "group"),
+    ],
+)
+def test_stocks_that_move_apart_are_no_market_and_no_group(hits, rest, scope):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4000, 40))
+    x[7] = 4 * np.array([hits.get(stock, rest) for stock in range(40)])
+    shocks = cm.jade(x, 20).largest_shocks(1, groups=np.arange(40) // 10)
+    assert (shocks.date[0], shocks.scope[0]) == (7, scope)

@@ -196,9 +196,9 @@ class Decomposition:
         DataFrame
             ``date``, ``component``; ``sigmas``, the source's value; ``impact``, the root mean
             square move over all stocks, each in its own standard deviations; ``move``, the median
-            move of the stocks hit, in the returns' units; ``scope``, one of "market", "group",
-            "stock" and "several"; ``group``; ``n_stocks``, how many moved at least half as far as
-            the hardest hit; and ``stocks``, the first eight of those.
+            among the hit stocks that moved the prevailing way, in the returns' units; ``scope``,
+            one of "market", "group", "stock" and "several"; ``group``; ``n_stocks``, how many
+            moved at least half as far as the hardest hit; and ``stocks``, the first eight of those.
         """
         return largest_shocks(self.model, self.labels, check_count(n, "n"), groups)
 
@@ -244,10 +244,12 @@ class Decomposition:
         ]
         if self._solution is not None:
             state = "converged" if self.converged else "NOT converged"
-            lines += [f"{self.solver}, {state} in {self.n_iter}; contrast {self.contrast:.6g}"]
+            lines += [
+                f"{self.solver}, {state} in {self.n_iter} steps; contrast {self.contrast:.6g}"
+            ]
         scores = next(reversed(self._reliability.values()), None)
         if scores is not None:
-            lines += [f"{(scores > RELIABLE).sum()} found again in both halves (above {RELIABLE})"]
+            lines += [f"{(scores > RELIABLE).sum()} found again in both halves of the days"]
         for k, source in enumerate(model.sources[:5]):
             day = int(np.abs(source).argmax())
             when = f"row {day}" if labels.dates is None else str(labels.dates[day])

@@ -1,6 +1,8 @@
 """The largest shocks of a sample, and whom each one struck."""
 
-from typing import Any
+from collections import Counter
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,8 @@ from comove.ica.model import Model
 
 _HIT = 0.5  # a stock is hit if it moves at least this share of the hardest hit stock's move
 _BROAD = 0.3  # a shock is the market's if the median stock moves this share of a hit one's move
-_CONCENTRATED = 0.6  # and a group's if the group holds this share of the stocks hit
+_ONE_WAY = 0.9  # and this share of those hit move its way
+_CONCENTRATED = 0.6  # it is a group's if members that move one way are this share of those hit
 _NAMED = 8
 
 
@@ -26,14 +29,15 @@ def largest_shocks(model: Model, labels: Labels, count: int, groups: Any) -> Any
     membership = _membership(groups, labels)
 
     reach = {k: _reach(loadings[:, k], membership) for k in set(components)}
-    hit, scope, group = zip(*(reach[k] for k in components), strict=True)
+    hit, together, scope, group = zip(*(reach[k] for k in components), strict=True)
     sigmas = model.sources[components, days]
     return labels.records(
         date=days if labels.dates is None else labels.dates[days],
         component=components,
         sigmas=sigmas,
         impact=impact[top],
-        move=sigmas * [np.median(model.mixing[i, k]) for i, k in zip(hit, components, strict=True)],
+        move=sigmas
+        * [np.median(model.mixing[i, k]) for i, k in zip(together, components, strict=True)],
         scope=np.array(scope),
         group=np.array(group, dtype=object),
         n_stocks=np.array([len(i) for i in hit]),
@@ -41,21 +45,31 @@ def largest_shocks(model: Model, labels: Labels, count: int, groups: Any) -> Any
     )
 
 
-def _reach(loadings: np.ndarray, membership: list[Any]) -> tuple[np.ndarray, str, Any]:
-    """The stocks that a component hits, hardest first; its scope; and its group if it has one."""
+class _Reach(NamedTuple):
+    """The stocks that a component hits, hardest first, and those of them that move one way."""
+
+    hit: np.ndarray
+    together: np.ndarray
+    scope: str
+    group: Any = None
+
+
+def _reach(loadings: np.ndarray, membership: list[Any]) -> _Reach:
     sizes = np.abs(loadings)
-    order = np.argsort(-sizes, kind="stable")
-    hit = order[: np.count_nonzero(sizes >= _HIT * sizes.max())]
+    hit = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= _HIT * sizes.max())]
+    direction = np.copysign(1, loadings[hit].sum())
+    together = hit[direction * loadings[hit] > 0]
     if len(hit) == 1:
-        return hit, "stock", None
-    if abs(np.median(loadings)) >= _BROAD * sizes[hit].mean() and 4 * len(hit) > len(sizes):
-        return hit, "market", None
-    struck = [membership[i] for i in hit if membership[i] is not None]
-    group = max(dict.fromkeys(struck), key=struck.count, default=None)
-    if struck.count(group) >= _CONCENTRATED * len(hit):
-        return hit, "group", group
-    broad = abs(np.median(loadings)) >= _BROAD * sizes[hit].mean()
-    return hit, "market" if broad else "several", None
+        return _Reach(hit, together, "stock")
+    broad = direction * np.median(loadings) >= _BROAD * sizes[hit].mean()
+    market = broad and len(together) >= _ONE_WAY * len(hit)
+    struck = Counter(membership[i] for i in together if membership[i] is not None)
+    group, members = max(struck.items(), key=itemgetter(1), default=(None, 0))
+    # Two stocks of three share a group by chance too often.
+    concentrated = members >= max(_CONCENTRATED * len(hit), min(3, len(hit)))
+    if concentrated and not (market and 4 * len(hit) > len(sizes)):
+        return _Reach(hit, together, "group", group)
+    return _Reach(hit, together, "market" if market else "several")
 
 
 def _membership(groups: Any, labels: Labels) -> list[Any]:
