@@ -183,3 +183,14 @@ def test_too_large_a_fit_is_refused_with_a_count_that_fits(solver):
     assert 100 < count < 3000
     route_costs = costs.route_costs(count, 60_000, Options("jade", solver=solver))
     assert min(cost.bytes for cost in route_costs.values()) < 8e9
+
+
+@pytest.mark.parametrize("route", ROUTES[1:])
+@pytest.mark.parametrize("spike", [30, 1e3, 1e6])
+@pytest.mark.parametrize("shape", [(1500, 6), (1500, 22)])
+def test_a_huge_day_does_not_drown_faint_components_in_rounding(route, spike, shape):
+    x = np.random.default_rng(6).normal(size=shape)
+    x[7, :2] += spike
+    result = fit(x, route, max_iter=300)
+    assert result.converged
+    assert stationarity(overlaps(result.sources)) <= 1.01e-6

@@ -21,7 +21,7 @@ _RADIUS = 0.3  # the largest angle of a step
 _REFRESH = 6  # L-BFGS steps between estimates of the curvature
 _FLOOR = 0.15  # a pair counts as at least this stiff, relative to a well separated one
 _SETTLED = 1e-4  # the stationarity below which the curvature stays put, and rounding may matter
-_PATIENCE = 6
+_PATIENCE = 10  # steps without halving the stationarity, before rounding is suspected
 _COASTING_STEPS = 12
 _MOMENTUM = 0.8
 _AT_REST = 3e-3
@@ -56,17 +56,27 @@ class Ascent:
         self._stiffness: np.ndarray | None = None
         self.steps = 0
 
-    def run(self, rotation: np.ndarray, tol: float) -> Point:
-        """The point where the climb ends, evaluated in float64."""
-        point = self._at(rotation)
-        start: Point | None = self._coast(point)
-        while start is not None:
-            # The margin lets the float64 check pass at once, whichever way float32 has rounded.
-            point = self._climb(start, 0.7 * tol, noise=1e-5)
-            start = self._off_saddle(point)
+    def run(self, tol: float) -> Point:
+        """The point where the climb from the identity ends, evaluated in float64."""
+        point = self._coast(self._at(np.eye(self._contraction.n)))
+        # The margin lets the float64 check pass at once, whichever way float32 has rounded.
+        point = self._summit(point, 0.7 * tol)
         self._dtype = np.float64
-        rotation = polished(polished(point.rotation, self._team), self._team)
-        return self._climb(self._at(rotation), tol, noise=1e-13)
+        checked = self._at(polished(polished(point.rotation, self._team), self._team))
+        if checked.stationarity <= tol and point.stationarity <= tol:
+            return checked
+        self._forget()
+        return self._summit(checked, tol)
+
+    def _summit(self, point: Point, goal: float) -> Point:
+        point = self._climb(point, goal)
+        while point.stationarity <= goal and (higher := self._off_saddle(point)) is not None:
+            point = self._climb(higher, goal)
+        return point
+
+    def _forget(self) -> None:
+        self._memory.forget()
+        self._stiffness = None
 
     def _at(self, rotation: np.ndarray) -> Point:
         evaluation = self._contraction(rotation.astype(self._dtype, copy=False))
@@ -105,10 +115,18 @@ class Ascent:
                 break
         return best
 
-    def _climb(self, point: Point, goal: float, noise: float) -> Point:
-        """Step until the stationarity meets the goal, or stops falling somewhere below noise."""
-        radius, best, idle, drifted = _RADIUS, np.inf, 0, self._dtype is np.float32
-        while point.stationarity > goal and idle < _PATIENCE and self.steps < self._max_iter:
+    def _climb(self, point: Point, goal: float) -> Point:
+        """Step until the stationarity meets the goal, or the working precision can do no more."""
+        radius, drifted = _RADIUS, self._dtype is np.float32
+        best, idle, patience = np.inf, 0, _PATIENCE
+        while point.stationarity > goal and self.steps < self._max_iter:
+            best, idle = (
+                (point.stationarity, 0) if point.stationarity < best / 2 else (best, idle + 1)
+            )
+            if radius < 1e-15 or (idle == patience and self._is_rounding(point)):
+                break
+            if idle == patience:
+                best, patience = np.inf, 2 * patience
             step = self._propose(point, radius, goal)
             largest = float(step.max())
             rotation = self._turned(point.rotation, step.astype(self._dtype, copy=False))
@@ -133,9 +151,19 @@ class Ascent:
                 if radius < 1e-3 * point.stationarity:
                     self._memory.forget()
             self._count(point)
-            stuck = point.stationarity >= best and (point.stationarity < noise or radius < 1e-12)
-            idle, best = idle + 1 if stuck else 0, min(best, point.stationarity)
         return point
+
+    def _is_rounding(self, point: Point) -> bool:
+        """Whether a stalled climb is led by rounding, rather than by a flat stretch of contrast."""
+        if self._dtype is np.float64:
+            return point.stationarity < 1e-12
+        exact = self._contraction(polished(point.rotation, self._team)).overlaps
+        errors = point.slopes - self._backend.contrast.pair_slopes(exact)[0]
+        sizes = np.abs(exact.diagonal()) + 1e-8
+        sizes = sizes[:, None] + sizes
+        return bool(
+            np.vdot(errors, errors / sizes) > 0.03 * np.vdot(point.slopes, point.slopes / sizes)
+        )
 
     def _propose(self, point: Point, radius: float, goal: float) -> np.ndarray:
         exact = self._contraction.has_hessian
@@ -177,8 +205,7 @@ class Ascent:
         gains = after[p] + after[q] > (before[p] + before[q]) * (1 + 1e-4) + 1e-5
         if not gains.any():
             return None
-        self._memory.forget()
-        self._stiffness = None
+        self._forget()
         higher = self._at(half_turned(point.rotation, p[gains], q[gains]))
         self._count(higher)
         return higher

@@ -14,6 +14,7 @@ from comove.ica.contractions import (
 from comove.ica.costs import choose_route
 from comove.ica.options import Options
 from comove.ica.products import multiply
+from comove.ica.rotations import polished
 from comove.ica.start import cold_start
 from comove.kernels.backend import choose_backend
 from comove.reference.ica.jacobi import diagonalize
@@ -37,26 +38,29 @@ def solve(white: np.ndarray, start: np.ndarray | None, options: Options, team: T
     n, days = white.shape
     route = choose_route(n, days, options)
     backend = choose_backend(options.backend).ica
+    if start is None and route != "jacobi":
+        # The other contractions have a cheap model of their own to start on.
+        start = cold_start(white, route == "tensor", backend, team)
+    if start is not None:
+        # Along these axes, float32's rounding of a huge component stays out of the faint ones.
+        start = polished(polished(start, team), team)
+        white = multiply(start, white, team)
     with Progress("JADE", show=options.progress) as bar:
         if route == "jacobi":
-            turned = white if start is None else multiply(start, white, team)
-            matrices, weights = _matrices(turned, options, team)
+            matrices, weights = _matrices(white, options, team)
             matrices *= weights
             # A pair's stationarity is at most twice its angle.
             sweep = backend.jacobi.jacobi_sweep
             swept = diagonalize(sweep, matrices, options.tol / 2, options.max_iter, bar)
-            rotation = swept.rotation if start is None else swept.rotation @ start
             contrast = float(np.vdot(swept.diagonals, swept.diagonals))
-            return Solution(rotation, contrast, swept.converged, swept.n_iter, "jacobi")
-        evaluate = contraction(route, white, options, team)
-        if start is None:
-            # The other contractions have a cheap model of their own to start on.
-            start = cold_start(white, route == "tensor", backend, team)
-        top = (ascent := Ascent(evaluate, options.max_iter, backend, team, bar)).run(
-            start, options.tol
-        )
-    converged = top.stationarity <= options.tol
-    return Solution(top.rotation, top.contrast, converged, ascent.steps, "lbfgs")
+            found = Solution(swept.rotation, contrast, swept.converged, swept.n_iter, "jacobi")
+        else:
+            evaluate = contraction(route, white, options, team)
+            ascent = Ascent(evaluate, options.max_iter, backend, team, bar)
+            top = ascent.run(options.tol)
+            converged = top.stationarity <= options.tol
+            found = Solution(top.rotation, top.contrast, converged, ascent.steps, "lbfgs")
+    return found if start is None else found._replace(rotation=found.rotation @ start)
 
 
 def contraction(route: str, white: np.ndarray, options: Options, team: Team) -> Contraction:
