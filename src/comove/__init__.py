@@ -8,10 +8,13 @@ __version__ = "0.1.0"
 # Names load on first use, so that importing comove, and ``comove --help``, cost next to nothing.
 _HOMES = {
     "ConvergenceWarning": "runtime.checks",
+    "DataWarning": "data.audit",
     "Decomposition": "ica.result",
     "History": "history.result",
     "Network": "graph.result",
     "Returns": "data.result",
+    "SimulatedMarket": "data.simulation",
+    "Story": "ica.story",
     "download": "data.download",
     "jade": "ica.fit",
     "network": "graph.fit",

@@ -1,7 +1,9 @@
 import os
 
+import pandas as pd
 import pytest
 
+from comove.cli.output import write_csv
 from comove.runtime.files import written_together, written_whole
 
 
@@ -62,3 +64,12 @@ def test_one_file_is_written_through_a_link(tmp_path):
         temporary.write_text("new")
         assert not (tmp_path / "real").exists()
     assert contents(tmp_path) == {"link": "new", "real": "new"}
+
+
+def test_whole_numbers_beside_blanks_stay_whole(tmp_path):
+    write_csv(
+        pd.DataFrame({"group": [6, None], "n": [1, 1]}, dtype=object),
+        tmp_path / "a.csv",
+        index=False,
+    )
+    assert (tmp_path / "a.csv").read_text().split() == ["group,n", "6,1", ",1"]

@@ -34,7 +34,8 @@ def write_csv(table: Any, path: Path, *, index: bool = True) -> None:
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             codes, cells = frame.iloc[:, position].factorize(use_na_sentinel=False)
-            frame.isetitem(position, cells.astype(object).map(_as_text).take(codes))
+            texts = pd.Index(list(map(_as_text, cells)), dtype=object)
+            frame.isetitem(position, texts.take(codes))
     frame.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8")
 
 
