@@ -122,7 +122,8 @@ class Labels:
                     f"these returns lack {len(missing)} of the fitted stocks: "
                     f"{', '.join(map(str, missing[:5]))}{', ...' if len(missing) > 5 else ''}"
                 )
-            panel = Panel(panel.values[:, columns], panel.dates, self.tickers)
+            if not panel.tickers.equals(self.tickers):
+                panel = Panel(panel.values[:, columns], panel.dates, self.tickers)
         if panel.values.shape[1] != self.stocks:
             raise ValueError(
                 f"these returns have {panel.values.shape[1]} columns, and the fit had {self.stocks}"

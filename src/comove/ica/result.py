@@ -18,6 +18,7 @@ from comove.ica.shocks import largest_shocks
 from comove.ica.solving import Solution, contrast_of
 from comove.ica.story import Story
 from comove.runtime.checks import check_count
+from comove.runtime.memory import require_memory
 
 _LEAST_OWN_VARIANCE = 1e-6
 
@@ -222,12 +223,12 @@ class Decomposition:
         """
         count = None if n_factors is None else check_count(n_factors, "n_factors")
         loadings, days = self.model.loadings[:, :count], self.model.sources.shape[1]
-        matrix = loadings @ loadings.T
-        matrix[np.diag_indices_from(matrix)] += np.maximum(
-            1 - matrix.diagonal(), _LEAST_OWN_VARIANCE
-        )
+        own = np.maximum(1 - np.square(loadings).sum(axis=1), _LEAST_OWN_VARIANCE)
         deviation = self.model.data.deviation * np.sqrt(days / (days - 1))
-        matrix *= np.outer(deviation, deviation)
+        require_memory(8 * len(own) ** 2, f"The covariance of {len(own):,} stocks")
+        factors = loadings * deviation[:, None]
+        matrix = factors @ factors.T
+        matrix[np.diag_indices_from(matrix)] += own * deviation**2
         return self.labels.table(matrix, self.labels.tickers, self.labels.tickers)
 
     def summary(self) -> str:
