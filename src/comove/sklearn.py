@@ -33,8 +33,9 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _fit_input(self, X: Any) -> np.ndarray:
         """``X`` as floats. The fit itself finds any NaN, in a pass that it makes anyway."""
-        # check_array takes milliseconds over a wide frame's dtypes, and no time over an array's.
-        values = X.to_numpy() if hasattr(X, "iloc") else X
+        # scikit-learn takes milliseconds over a wide frame's dtypes and names, one by one.
+        pandas = hasattr(X, "iloc")
+        values = X.to_numpy() if pandas else X
         values = check_array(
             values if getattr(values, "dtype", None) in _FLOATS else X,
             dtype=_FLOATS,
@@ -42,7 +43,10 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             ensure_min_samples=3,
             estimator=self,
         )
-        validate_data(self, X, skip_check_array=True)
+        if pandas and X.columns.inferred_type == "string" and X.columns.is_unique:
+            self.n_features_in_, self.feature_names_in_ = X.shape[1], np.array(X.columns, object)
+        else:
+            validate_data(self, X, skip_check_array=True)
         named = hasattr(self, "feature_names_in_")
         self._unchecked_columns = None if named else getattr(X, "columns", None)
         return values

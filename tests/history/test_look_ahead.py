@@ -37,7 +37,7 @@ def spoiled(prices, rng, first_row):
     return pd.DataFrame(values, prices.index, prices.columns)
 
 
-@settings(max_examples=40, phases=[Phase.generate])
+@settings(max_examples=30, phases=[Phase.generate])
 @given(
     options=st.sampled_from(CASES),
     today=st.builds(

@@ -11,6 +11,7 @@ import comove as cm
 from comove.history import running, window
 from comove.history.ledger import Ledger
 from comove.history.rolling import WindowWarning
+from comove.runtime.threads import count_workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
 
@@ -39,6 +40,11 @@ def client():
 def test_any_backend_and_count_give_the_same_bits(dirty, serial, assert_same, backend, workers):
     with joblib.parallel_config(backend=backend):
         assert_same(serial, run(dirty, workers=workers))
+
+
+def test_rounds_change_nothing(dirty, serial, assert_same, monkeypatch):
+    monkeypatch.setattr(running, "_ROUND", 7)
+    assert_same(serial, run(dirty, workers=2))
 
 
 def test_dask_gives_the_same_bits(dirty, serial, assert_same, client):
@@ -109,6 +115,21 @@ def test_each_window_runs_on_one_thread(prices, monkeypatch):
     assert len(threads) <= 2
     assert inner == blas == {1}
     assert threadpool_info() == before
+
+
+def test_workers_default_to_joblibs_setting_and_then_to_the_cores(prices, monkeypatch):
+    counts = []
+
+    def counting(n_jobs, **options):
+        counts.append(n_jobs)
+        return joblib.Parallel(n_jobs, **options)
+
+    monkeypatch.setattr(running, "Parallel", counting)
+    cm.rolling(prices, 300)
+    with joblib.parallel_config(n_jobs=7):
+        cm.rolling(prices, 300)
+        cm.rolling(prices, 300, workers=3)
+    assert counts == [count_workers(None), 7, 3]
 
 
 def test_finished_windows_are_let_go(prices, monkeypatch):

@@ -85,6 +85,12 @@ def test_returns_polars_arrays_and_any_order_give_the_same(prices, assert_same):
         np.testing.assert_array_equal(other.groups, history.groups)
 
 
+def test_a_fit_is_found_by_row_where_there_are_no_dates(prices):
+    history = cm.rolling(prices.to_numpy(), 100, 50, only="pca")
+    assert history.mean(199).equals(history.mean(150))
+    assert not history.mean(199).equals(history.mean(200))
+
+
 def test_returns_that_were_cleaned_with_hindsight_are_pointed_out(dirty):
     returns = cm.returns(dirty, splits="keep")
     with pytest.warns(DataWarning, match="looks ahead"):

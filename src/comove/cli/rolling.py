@@ -1,6 +1,9 @@
 """``comove rolling``: walk-forward refits, from files to tidy tables and a plot."""
 
 import argparse
+import io
+import re
+from pathlib import Path
 from typing import Any
 
 from comove.cli import options
@@ -64,7 +67,20 @@ def run(args: argparse.Namespace) -> None:
 
 def _read_members(args: argparse.Namespace) -> Any:
     """The membership file, whose dates and text are taken to be written as the prices' are."""
+    from comove.data.limits import check_bytes
     from comove.data.reading import read_prices
 
+    path = Path(args.members).expanduser()
     shared = {name: options.READING[name] for name in ("dates", "dayfirst", "encoding")}
-    return read_prices(args.members, wide=True, **options.chosen(args, shared))
+    check_bytes(path.stat().st_size)
+    content = path.read_bytes()
+    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        # The reader of prices wants numbers. In the first line, TRUE would be a ticker.
+        header, newline, rows = content.partition(b"\n")
+        content = header + newline + re.sub(rb"(?i)false", b"0", re.sub(rb"(?i)true", b"1", rows))
+    try:
+        return read_prices(io.BytesIO(content), wide=True, **options.chosen(args, shared))
+    except ValueError as error:
+        raise ValueError(
+            f"{path}: {error}. It needs a column of dates, and one of 1 and 0 for each ticker"
+        ) from None

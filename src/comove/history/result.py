@@ -201,6 +201,8 @@ class History:
 
     def _fit_on(self, date: Any) -> KeptFit:
         self._require("mixing")
+        if date is not None and self.as_of.dtype.kind in "if":
+            date = max(self.as_of[self.as_of <= date], default=date)
         try:
             at = len(self.as_of[window(self.as_of, None, date)]) - 1
         except ValueError:

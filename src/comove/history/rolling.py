@@ -196,7 +196,7 @@ def _report(history: History) -> None:
         ].value_counts()
         found = ", ".join(f"{count:,} {action}" for action, count in counts.items())
         warnings.warn(
-            f"The windows needed cleaning (findings: {found}). The audit has the details.",
+            f"Cleaning the windows found faults or oddities: {found}. The audit has the details.",
             DataWarning,
             stacklevel=3,
         )
