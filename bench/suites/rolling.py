@@ -85,8 +85,8 @@ def against_the_loop(method):
 
 def by_workers():
     refits(1000)()
-    one = min(once(refits(workers=1)) for _ in range(2))
-    yield "two threads", "one worker", one, min(once(refits(workers=2)) for _ in range(2)), 1.6
+    one, two = np.min([[once(refits(workers=n)) for n in (1, 2)] for _ in range(3)], axis=0)
+    yield "two threads", "one worker", one, two, 1.6
     with joblib.parallel_config(backend="loky"):
         for label in "two processes, started by the call", "two processes, already running":
             yield label, "one worker", one, once(refits(workers=2)), 1.6

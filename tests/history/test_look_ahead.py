@@ -5,6 +5,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import comove as cm
+from comove.data.audit import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -60,6 +61,15 @@ def test_later_rows_change_no_earlier_output(dirty, assert_same, options, today,
     # Nothing is said of a week until it is over.
     closed = pd.offsets.Week(weekday=4).rollback(date) if "frequency" in options else date
     assert_same(history, run(prices[:date], members=members[:date], **options), until=closed)
+
+
+@pytest.mark.parametrize("row", [120, 125])
+def test_ending_on_a_tick_that_is_like_a_split_loses_nothing(prices, assert_same, row):
+    tick = prices.copy()
+    tick.iloc[row, 0] *= 50
+    with pytest.warns(DataWarning, match="jump on the last row.*SIM000"):
+        cut = run(tick.iloc[: row + 1])
+    assert_same(run(tick), cut, until=prices.index[row])
 
 
 @pytest.mark.parametrize("row", [120, 125])

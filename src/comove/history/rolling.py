@@ -9,7 +9,7 @@ import numpy as np
 
 from comove.data.audit import DataWarning
 from comove.data.cleaning import Rules, require_settled_splits
-from comove.data.jumps import Splits
+from comove.data.jumps import SplitError, Splits
 from comove.data.quotes import Quotes, as_quotes
 from comove.data.result import Returns
 from comove.graph.settings import Settings
@@ -113,7 +113,7 @@ def rolling(
     rows, first, last, until = schedule
     allowed = members_on(members, quotes.dates[rows[last]], quotes.tickers)
     _require_room(schedule, allowed, options)
-    require_settled_splits(_of_members(quotes, allowed), rules)
+    _settle_splits(quotes, allowed, rules)
 
     def task(at: int) -> Task:
         ends = rows[first[at] : until[at] + 1]
@@ -178,10 +178,21 @@ def _require_room(schedule: Schedule, allowed: np.ndarray, options: Options | No
     require_memory(size, job, "Use a longer step or fewer components")
 
 
-def _of_members(quotes: Quotes, allowed: np.ndarray) -> Quotes:
-    """The quotes with no price for a stock that is never a member, whose splits do not matter."""
-    ever = allowed.any(axis=0)
-    return quotes if ever.all() else replace(quotes, values=np.where(ever, quotes.values, np.nan))
+def _settle_splits(quotes: Quotes, allowed: np.ndarray, rules: Rules) -> None:
+    """Raise for the unsettled split-like jumps of stocks that are ever members.
+
+    One on the last row may yet prove a bad tick. It is kept, as it is on any window's last row,
+    or else removing tomorrow's prices would turn every earlier result into an error.
+    """
+    if not (ever := allowed.any(axis=0)).all():
+        quotes = replace(quotes, values=np.where(ever, quotes.values, np.nan))
+    try:
+        require_settled_splits(quotes, rules)
+    except SplitError as error:
+        if (error.jumps["date"] != quotes.dates[-1]).any():
+            raise
+        text = f"Kept a jump on the last row, which may be a bad tick; otherwise {error}"
+        warnings.warn(text, DataWarning, stacklevel=3)
 
 
 def _report(history: History) -> None:
