@@ -159,7 +159,7 @@ def _filled(cls: Any, name: str, chosen: Any, fixed: dict[str, Any]) -> Any:
 def _warn_of_hindsight(returns: Returns) -> None:
     if returns.audit["action"].isin(["left out", "filled", "adjusted"]).any():
         warnings.warn(
-            f"These returns were cleaned with the whole sample in view, which looks ahead. "
+            "These returns were cleaned with the whole sample in view, which looks ahead. "
             f"{returns.summary()} Pass rolling the prices themselves.",
             DataWarning,
             stacklevel=3,
@@ -202,9 +202,8 @@ def _report(history: History) -> None:
     if problems:
         warnings.warn(". ".join(problems), WindowWarning, stacklevel=3)
     if len(history.audit):
-        counts = history.audit.drop_duplicates(["ticker", "date", "action"])[
-            "action"
-        ].value_counts()
+        distinct = history.audit.drop_duplicates(["ticker", "date", "action"])
+        counts = distinct["action"].value_counts()
         found = ", ".join(f"{count:,} {action}" for action, count in counts.items())
         warnings.warn(
             f"Cleaning the windows found faults or oddities: {found}. The audit has the details.",
