@@ -1,12 +1,17 @@
 """What a user would otherwise write to get from returns to groups."""
 
+import warnings
+
 import networkx as nx
 import numpy as np
 from community import community_louvain
 from scipy import linalg, sparse
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.linalg import blas, lapack
 from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.stats import rankdata
+from sklearn.cluster import affinity_propagation
+from sklearn.covariance import GraphicalLassoCV
 from sknetwork.clustering import Louvain
 
 
@@ -87,3 +92,15 @@ def partial_expert(x):
     cutoffs = np.maximum(np.partition(affinity, place, axis=1)[:, place], 0)
     kept = (affinity > cutoffs) | (affinity > cutoffs[:, None])
     return sknetwork_louvain(masked_csr(affinity, kept), 2.0)
+
+
+def ward(x, groups):
+    """Ward's clustering on correlation distance, told how many groups there are."""
+    return fcluster(linkage(_unit_columns(x).T, "ward"), groups, "maxclust")
+
+
+def sklearn_example(x):
+    """scikit-learn's stock-market example: graphical lasso, then affinity propagation."""
+    with warnings.catch_warnings(action="ignore"):
+        model = GraphicalLassoCV(alphas=np.logspace(-1.5, 1, 10)).fit(x / x.std(axis=0))
+        return affinity_propagation(model.covariance_, random_state=0)[1]

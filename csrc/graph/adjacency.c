@@ -47,6 +47,27 @@ static double measure_modularity(cm_csr graph, const int32_t *labels, double res
     return (within[0] + within[1] + within[2] + within[3]) / total - resolution * expected;
 }
 
+/* Fills inner with the edges inside groups, each group's scaled to a total of 1. Its arrays have
+ * room for all of graph. totals is scratch, a double a node. */
+static void isolate_groups(cm_csr graph, const int32_t *labels, double *totals, cm_csr inner) {
+    memset(totals, 0, graph.rows * sizeof *totals);
+    int64_t kept = inner.starts[0] = 0;
+    for (ptrdiff_t i = 0; i < graph.rows; i++) {
+        int32_t group = labels[i];
+        for (int64_t e = graph.starts[i], end = graph.starts[i + 1]; e < end; e++) {
+            inner.weights[kept] = graph.weights[e];
+            inner.columns[kept] = graph.columns[e];
+            kept += labels[graph.columns[e]] == group;
+        }
+        inner.starts[i + 1] = kept;
+        totals[group] += node_degree(inner, i);
+    }
+    for (ptrdiff_t i = 0; i < graph.rows; i++) {
+        double total = totals[labels[i]];
+        for (int64_t e = inner.starts[i]; e < inner.starts[i + 1]; e++) inner.weights[e] /= total;
+    }
+}
+
 /* Gives each connected piece of each group a label of its own, in order of first appearance.
  * Parting pieces never lowers the modularity. unseen and queue are scratch, of rows + 1 each. */
 static void split_pieces(cm_csr graph, int32_t *labels, int32_t *unseen, int32_t *queue) {

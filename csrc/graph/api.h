@@ -21,7 +21,7 @@ enum { CM_DONE, CM_NO_MEMORY, CM_INTERRUPTED };
 #define CM_RANK_SCRATCH(days) (4 * (days) + 128)
 
 #define CM_GRAPH_KERNELS(X)                                                                    \
-    X(void, rank_series, (double *series, ptrdiff_t days, int standardize, double *scratch))   \
+    X(int, rank_series, (double *series, ptrdiff_t days, int standardize, double *scratch))    \
     X(double, kth_largest,                                                                     \
       (const double *values, ptrdiff_t count, ptrdiff_t k, double *scratch))                   \
     X(double, measure_asymmetry,                                                               \
@@ -32,16 +32,21 @@ enum { CM_DONE, CM_NO_MEMORY, CM_INTERRUPTED };
     X(void, gather_marked,                                                                     \
       (const double *row, ptrdiff_t count, const uint64_t *marks, int32_t origin,              \
        int32_t *columns, double *weights))                                                     \
+    X(ptrdiff_t, copy_not_above,                                                               \
+      (const double *values, ptrdiff_t count, double ceiling, double *kept))                   \
     X(void, prune_strip,                                                                       \
       (cm_csr strip, ptrdiff_t origin, const double *cutoffs, int64_t *degrees))               \
-    X(void, mirror_strip, (cm_csr strip, ptrdiff_t origin, cm_csr graph))                      \
+    X(void, mirror_strip, (cm_csr strip, ptrdiff_t origin, cm_csr graph, int64_t *cursors))    \
     X(void, finish_partials,                                                                   \
       (double *matrix, ptrdiff_t n, ptrdiff_t first, ptrdiff_t last, const double *scale))     \
     X(void, apply_factor,                                                                      \
       (const double *rows, ptrdiff_t count, ptrdiff_t length, const double *vectors,           \
        double *dots, ptrdiff_t dot_stride, double *images))                                    \
-    X(void, extend_basis,                                                                      \
-      (double *basis, ptrdiff_t known, ptrdiff_t length, double *coefficients))                \
+    X(double, extend_basis,                                                                    \
+      (double *basis, ptrdiff_t known, ptrdiff_t length, const double *parts, ptrdiff_t count, \
+       double *coefficients, ptrdiff_t stride))                                                \
+    X(void, isolate_groups,                                                                    \
+      (cm_csr graph, const int32_t *labels, double *totals, cm_csr inner))                     \
     X(int, is_tidy_graph, (cm_csr graph, ptrdiff_t first, ptrdiff_t last, int64_t *cursors))   \
     X(double, measure_modularity,                                                              \
       (cm_csr graph, const int32_t *labels, double resolution, double *totals))                \

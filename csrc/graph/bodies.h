@@ -1,5 +1,5 @@
 /* The bodies of the kernels in api.h. */
-#include "random.c"
+#include "primitives.c"
 
 #include "adjacency.c"
 #include "lanczos.c"

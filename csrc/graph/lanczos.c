@@ -1,6 +1,6 @@
 /* The two steps of block Lanczos on F'F, where F is a tall or wide row-major matrix. */
 
-enum { LANCZOS_BLOCK = CM_LANCZOS_BLOCK, LANCZOS_PANEL = 8, LANCZOS_ROWS = 4, LANCZOS_WIDTH = 4 };
+enum { LANCZOS_BLOCK = CM_LANCZOS_BLOCK, LANCZOS_PANEL = 12, LANCZOS_ROWS = 6, LANCZOS_WIDTH = 4 };
 
 /* dots[b][r] = rows[r] . vectors[b], for a constant count of rows. */
 CM_INLINE void lanczos_dots(const double *rows, int count, ptrdiff_t length, const double *vectors,
@@ -8,9 +8,10 @@ CM_INLINE void lanczos_dots(const double *rows, int count, ptrdiff_t length, con
     vdouble sums[LANCZOS_ROWS][LANCZOS_BLOCK] = {{{0}}};
     ptrdiff_t whole = length - length % DOUBLES;
     for (ptrdiff_t t = 0; t < whole; t += DOUBLES)
-        for (int r = 0; r < count; r++)
-            for (int b = 0; b < block; b++)
-                sums[r][b] += VDOUBLE(rows + r * length + t) * VDOUBLE(vectors + b * length + t);
+        for (int r = 0; r < count; r++) {
+            vdouble v = in_register(VDOUBLE(rows + r * length + t));
+            for (int b = 0; b < block; b++) sums[r][b] += v * VDOUBLE(vectors + b * length + t);
+        }
     for (int r = 0; r < count; r++)
         for (int b = 0; b < block; b++) {
             double sum = sum_lanes(sums[r][b]);
@@ -30,10 +31,9 @@ CM_INLINE void lanczos_project(const double *rows, ptrdiff_t count, ptrdiff_t le
         lanczos_dots(rows + r * length, 1, length, vectors, block, dots + r, dot_stride);
 }
 
-/* images[b] += sum over r of dots[b][r] rows[r], while the rows at ahead start to load. */
+/* images[b] += sum over r of dots[b][r] rows[r]. */
 CM_INLINE void lanczos_combine(const double *rows, ptrdiff_t count, ptrdiff_t length,
-                               const double *dots, ptrdiff_t dot_stride, int block, double *images,
-                               const double *ahead) {
+                               const double *dots, ptrdiff_t dot_stride, int block, double *images) {
     ptrdiff_t t = 0;
     for (; t + LANCZOS_WIDTH * DOUBLES <= length; t += LANCZOS_WIDTH * DOUBLES) {
         vdouble sums[LANCZOS_BLOCK][LANCZOS_WIDTH];
@@ -42,9 +42,7 @@ CM_INLINE void lanczos_combine(const double *rows, ptrdiff_t count, ptrdiff_t le
                 sums[b][k] = VDOUBLE(images + b * length + t + k * DOUBLES);
         for (ptrdiff_t r = 0; r < count; r++)
             for (int k = 0; k < LANCZOS_WIDTH; k++) {
-                if (ahead && k * DOUBLES % 8 == 0)
-                    __builtin_prefetch(ahead + t * count + (r * LANCZOS_WIDTH + k) * DOUBLES, 0, 2);
-                vdouble v = VDOUBLE(rows + r * length + t + k * DOUBLES);
+                vdouble v = in_register(VDOUBLE(rows + r * length + t + k * DOUBLES));
                 for (int b = 0; b < block; b++) sums[b][k] += v * dots[b * dot_stride + r];
             }
         for (int b = 0; b < block; b++)
@@ -66,30 +64,58 @@ static void apply_factor(const double *rows, ptrdiff_t count, ptrdiff_t length,
     for (ptrdiff_t first = 0; first < count; first += LANCZOS_PANEL) {
         const double *panel = rows + first * length;
         ptrdiff_t size = CM_MIN(LANCZOS_PANEL, count - first);
-        const double *ahead = first + 2 * size <= count ? panel + size * length : panel;
         lanczos_project(panel, size, length, vectors, LANCZOS_BLOCK, dots + first, dot_stride);
-        lanczos_combine(panel, size, length, dots + first, dot_stride, LANCZOS_BLOCK, images, ahead);
+        lanczos_combine(panel, size, length, dots + first, dot_stride, LANCZOS_BLOCK, images);
     }
 }
 
-/* Makes row `known` of basis orthonormal to the rows before it, by Gram-Schmidt twice over.
- * coefficients gets the known + 1 weights that rebuild the row as it was. */
-static void extend_basis(double *basis, ptrdiff_t known, ptrdiff_t length, double *coefficients) {
-    double *row = basis + known * length, dots[LANCZOS_PANEL];
-    memset(coefficients, 0, known * sizeof *coefficients);
-    /* Nearly all of a Lanczos vector lies in the last two blocks, so the first pass stops there. */
-    for (int pass = 0; pass < 2; pass++)
-        for (ptrdiff_t first = pass ? 0 : CM_MAX(0, known - 2 * LANCZOS_BLOCK); first < known;
-             first += LANCZOS_PANEL) {
-            ptrdiff_t size = CM_MIN(LANCZOS_PANEL, known - first);
-            lanczos_project(basis + first * length, size, length, row, 1, dots, 0);
+/* Takes from a constant `block` of vectors their parts along rows first up to last of basis, and
+ * adds those parts to coefficients. */
+CM_INLINE void lanczos_remove(const double *basis, ptrdiff_t first, ptrdiff_t last,
+                              ptrdiff_t length, double *vectors, int block, double *coefficients,
+                              ptrdiff_t stride) {
+    double dots[LANCZOS_BLOCK * LANCZOS_PANEL];
+    for (; first < last; first += LANCZOS_PANEL) {
+        const double *panel = basis + first * length;
+        ptrdiff_t size = CM_MIN(LANCZOS_PANEL, last - first);
+        lanczos_project(panel, size, length, vectors, block, dots, LANCZOS_PANEL);
+        for (int b = 0; b < block; b++)
             for (ptrdiff_t r = 0; r < size; r++) {
-                coefficients[first + r] += dots[r];
-                dots[r] = -dots[r];
+                coefficients[b * stride + first + r] += dots[b * LANCZOS_PANEL + r];
+                dots[b * LANCZOS_PANEL + r] *= -1;
             }
-            lanczos_combine(basis + first * length, size, length, dots, 0, 1, row, NULL);
+        lanczos_combine(panel, size, length, dots, LANCZOS_PANEL, block, vectors);
+    }
+}
+
+/* Sums the blocks in `parts` into the block that follows the known rows of basis, and makes that
+ * orthonormal to them. Each row of coefficients, zero at first, gets the weights that rebuild one
+ * vector of the sum. Returns the least length that a vector had in a new direction. */
+static double extend_basis(double *basis, ptrdiff_t known, ptrdiff_t length, const double *parts,
+                           ptrdiff_t count, double *coefficients, ptrdiff_t stride) {
+    ptrdiff_t size = LANCZOS_BLOCK * length;
+    double *block = memcpy(basis + known * length, parts, size * sizeof *basis), least = INFINITY;
+    for (ptrdiff_t part = 1; part < count; part++)
+        for (ptrdiff_t t = 0; t < size; t++) block[t] += parts[part * size + t];
+
+    /* Gram-Schmidt twice over. Only rounding lies outside the last two blocks, so the first pass
+     * stops there. */
+    ptrdiff_t recent = CM_MAX(0, known - 2 * LANCZOS_BLOCK);
+    lanczos_remove(basis, recent, known, length, block, LANCZOS_BLOCK, coefficients, stride);
+    lanczos_remove(basis, 0, known, length, block, LANCZOS_BLOCK, coefficients, stride);
+    for (int b = 0; b < LANCZOS_BLOCK; b++, coefficients += stride) {
+        double *row = block + b * length;
+        lanczos_remove(basis, known, known + b, length, row, 1, coefficients, 0);
+        double squares = series_sum(row, length, 1, 0, 1);
+        if (b && squares < 1e-2 * series_sum(coefficients + known, b, 1, 0, 1)) {
+            /* Most of the vector cancelled, which magnifies the rounding left in the rest. */
+            lanczos_remove(basis, 0, known + b, length, row, 1, coefficients, 0);
+            squares = series_sum(row, length, 1, 0, 1);
         }
-    double norm = coefficients[known] = sqrt(series_sum(row, length, 1, 0, 1));
-    double gain = norm > 0 ? 1 / norm : 0;
-    for (ptrdiff_t t = 0; t < length; t++) row[t] *= gain;
+        if (!(squares > 0)) return 0;
+        double norm = coefficients[known + b] = sqrt(squares), gain = 1 / norm;
+        for (ptrdiff_t t = 0; t < length; t++) row[t] *= gain;
+        least = CM_MIN(norm, least);
+    }
+    return least;
 }

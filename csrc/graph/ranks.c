@@ -10,24 +10,19 @@
 enum { RANK_REACH = 5 };
 typedef int32_t vbucket __attribute__((vector_size(CM_VECTOR_BYTES / 2), aligned(4), may_alias));
 
-CM_INLINE vdouble rank_magnitude(vdouble v) { return (vdouble)((vlong)v & INT64_MAX); }
-
-/* The mean distance from centre, signed or not. It only steers the spread, so it skips the tail. */
-CM_INLINE double rank_moment(const double *s, ptrdiff_t days, double centre, int absolute) {
+/* The mean distance from centre. It only steers the spread, so it skips the tail. */
+CM_INLINE double rank_width(const double *s, ptrdiff_t days, double centre) {
     vdouble sums[4] = {{0}};
     ptrdiff_t t = 0;
     for (; t + 4 * DOUBLES <= days; t += 4 * DOUBLES)
-        for (int k = 0; k < 4; k++) {
-            vdouble v = VDOUBLE(s + t + k * DOUBLES) - centre;
-            sums[k] += absolute ? rank_magnitude(v) : v;
-        }
+        for (int k = 0; k < 4; k++) sums[k] += magnitudes(VDOUBLE(s + t + k * DOUBLES) - centre);
     return t ? sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3])) / t : 0;
 }
 
 /* Every step rounds monotonically, so a larger value never gets an earlier bucket. */
 CM_INLINE vbucket rank_bucket(vdouble v, double centre, double width, double half) {
     /* Adding 0 turns -0 into 0, which must share its bucket. */
-    vdouble z = (v - centre) + 0.0, depth = half - half * width / (width + rank_magnitude(z));
+    vdouble z = (v - centre) + 0.0, depth = half - half * width / (width + magnitudes(z));
     vdouble place = half + 1 + (vdouble)((vlong)depth | ((vlong)z & INT64_MIN));
     /* Rounding can leave depth a hair below 0 where z is 0, and its sign must not count. */
     return __builtin_convertvector(choose(depth > 0, place, (vdouble){0} + (half + 1)), vbucket);
@@ -75,15 +70,18 @@ static void rank_crowd(const double *values, ptrdiff_t count, double outside, do
     }
 }
 
-/* Replaces finite values by their ranks from 1, or by their ranks at mean 0 and variance 1. */
-static void rank_series(double *series, ptrdiff_t days, int standardize, double *scratch) {
+/* Replaces values by their ranks from 1, or by their ranks at mean 0 and variance 1. Returns 0,
+ * and does nothing, if a value is not finite. */
+static int rank_series(double *series, ptrdiff_t days, int standardize, double *scratch) {
     double *sorted = scratch + RANK_REACH, *leads = scratch + days + 32;
     int32_t *buckets = (int32_t *)(leads + days + 16), *places = buckets + days + 16;
     int32_t *starts = places + days, half = (int32_t)(days / 2), count = 2 * half + 2;
     int32_t *crowded = starts + count + 1;
 
-    double centre = rank_moment(series, days, 0, 0);
-    double width = 1.2 * rank_moment(series, days, centre, 1);
+    /* Multiplying by 0 turns every finite value into 0, and every other into NaN. */
+    if (series_sum(series, days, 0, 0, 0) != 0) return 0;
+    double centre = series_sum(series, days, 1, 0, 0) / days;
+    double width = 1.2 * rank_width(series, days, centre);
     if (!(fabs(centre) < 1e290 && width < 1e290 && width > 1e-290)) centre = 0, width = 1;
     ptrdiff_t t = 0;
     for (; t + DOUBLES <= days; t += DOUBLES)
@@ -129,4 +127,5 @@ static void rank_series(double *series, ptrdiff_t days, int standardize, double 
         offset = 0;
     }
     for (t = 0; t < days; t++) series[t] = leads[places[t]] * gain + offset;
+    return 1;
 }

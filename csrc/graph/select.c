@@ -2,6 +2,17 @@
 
 enum { SELECT_SAMPLE = 16 };
 
+/* Copies the values up to ceiling into kept, which has room for all, and returns their number. */
+static ptrdiff_t copy_not_above(const double *values, ptrdiff_t count, double ceiling,
+                                double *kept) {
+    ptrdiff_t copied = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        double v = kept[copied] = values[i];
+        copied += v <= ceiling;
+    }
+    return copied;
+}
+
 /* The value with k others ahead of it among SELECT_SAMPLE, counting down from the largest. */
 CM_INLINE double select_among_few(const double *few, ptrdiff_t k) {
     double best = -INFINITY;

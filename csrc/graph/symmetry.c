@@ -1,31 +1,43 @@
 /* Work on both triangles of a square, row-major matrix, in blocks that keep both in cache. */
 
-enum { SYMMETRY_BLOCK = 64 };
+enum { SYMMETRY_COLUMNS = 32 };
 
 /* The largest |a_ij - a_ji| for rows first up to last and j >= first, with the largest |a_ij| in
  * peak. NaN if any of those entries is not finite. */
 static double measure_asymmetry(const double *matrix, ptrdiff_t n, ptrdiff_t first, ptrdiff_t last,
                                 double *peak) {
-    vdouble gaps = {0}, peaks = {0}, poison = {0};
-    for (ptrdiff_t left = first; left < n; left += SYMMETRY_BLOCK) {
-        ptrdiff_t right = CM_MIN(n, left + SYMMETRY_BLOCK);
-        for (ptrdiff_t j = left; j < right; j += DOUBLES) {
-            const double *mirror[DOUBLES];
-            for (int lane = 0; lane < DOUBLES; lane++)
-                mirror[lane] = matrix + CM_MIN(j + lane, n - 1) * n;
-            for (ptrdiff_t i = first; i < last; i++) {
-                vdouble upper, lower;
-                for (int lane = 0; lane < DOUBLES; lane++) lower[lane] = mirror[lane][i];
-                if (j + DOUBLES <= n) upper = VDOUBLE(matrix + i * n + j);
-                else
-                    for (int lane = 0; lane < DOUBLES; lane++)
-                        upper[lane] = matrix[i * n + CM_MIN(j + lane, n - 1)];
-                vdouble gap = (vdouble)((vlong)(upper - lower) & INT64_MAX);
-                vdouble size = (vdouble)((vlong)upper & INT64_MAX);
+    vdouble zero = {0}, gaps = zero, peaks = zero, poison = zero;
+    for (ptrdiff_t left = first; left < n; left += SYMMETRY_COLUMNS) {
+        ptrdiff_t right = CM_MIN(n, left + SYMMETRY_COLUMNS);
+        for (ptrdiff_t i = first; i < last; i++) {
+            const double *row = matrix + i * n;
+            /* Both triangles are read in runs too short for the CPU to foresee. Each row of this
+             * block asks for its share of the next. */
+            if (right + SYMMETRY_COLUMNS <= n)
+                for (ptrdiff_t k = 0; k < SYMMETRY_COLUMNS / 8; k++) {
+                    ptrdiff_t j = right + (i - first) % 8 * (SYMMETRY_COLUMNS / 8) + k;
+                    __builtin_prefetch(row + right + 8 * k, 0, 2);
+                    __builtin_prefetch(matrix + j * n + i, 0, 2);
+                }
+            vdouble row_gaps = zero, row_peaks = zero;
+            for (ptrdiff_t j = left; j < right; j += DOUBLES) {
+                vdouble upper = zero, lower = zero;
+                if (j + DOUBLES <= right) {
+                    upper = VDOUBLE(row + j);
+                    for (int lane = 0; lane < DOUBLES; lane++) lower[lane] = matrix[(j + lane) * n + i];
+                } else {
+                    for (int lane = 0; j + lane < right; lane++) {
+                        upper[lane] = row[j + lane];
+                        lower[lane] = matrix[(j + lane) * n + i];
+                    }
+                }
+                vdouble gap = magnitudes(upper - lower), size = magnitudes(upper);
                 poison = (vdouble)((vlong)poison | (vlong)(gap - gap));
-                gaps = choose(gap > gaps, gap, gaps);
-                peaks = choose(size > peaks, size, peaks);
+                row_gaps = choose(gap > row_gaps, gap, row_gaps);
+                row_peaks = choose(size > row_peaks, size, row_peaks);
             }
+            gaps = choose(row_gaps > gaps, row_gaps, gaps);
+            peaks = choose(row_peaks > peaks, row_peaks, peaks);
         }
     }
     double gap = 0;

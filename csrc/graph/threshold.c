@@ -63,18 +63,18 @@ static void prune_strip(cm_csr strip, ptrdiff_t origin, const double *cutoffs, i
     }
 }
 
-/* Appends each entry to both of its rows, advancing graph.starts. Strips that come in order leave
- * every row sorted. */
-static void mirror_strip(cm_csr strip, ptrdiff_t origin, cm_csr graph) {
+/* Appends each entry to both of its rows, at those rows' cursors. Strips that come in order
+ * leave every row sorted. */
+static void mirror_strip(cm_csr strip, ptrdiff_t origin, cm_csr graph, int64_t *cursors) {
     for (ptrdiff_t i = 0; i < strip.rows; i++) {
         int64_t first = strip.starts[i], count = strip.starts[i + 1] - first;
         if (!count) continue;
-        int64_t at = graph.starts[origin + i];
+        int64_t at = cursors[origin + i];
         memcpy(graph.columns + at, strip.columns + first, count * sizeof(int32_t));
         memcpy(graph.weights + at, strip.weights + first, count * sizeof(double));
-        graph.starts[origin + i] += count;
+        cursors[origin + i] += count;
         for (int64_t e = first; e < first + count; e++) {
-            at = graph.starts[strip.columns[e]]++;
+            at = cursors[strip.columns[e]]++;
             graph.columns[at] = (int32_t)(origin + i);
             graph.weights[at] = strip.weights[e];
         }

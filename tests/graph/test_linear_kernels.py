@@ -107,3 +107,23 @@ def test_an_indefinite_matrix_is_refused(backend):
     matrix[0, 199] = matrix[199, 0] = 2
     with pytest.raises(np.linalg.LinAlgError):
         backend.partial_correlations(matrix)
+
+
+@pytest.mark.parametrize("backend", [kernels, reference])
+@pytest.mark.parametrize(
+    ("name", "arguments", "options", "cause"),
+    [
+        ("leading_eigenpairs", (np.ones((3, 4)), 2), {}, "square"),
+        ("leading_eigenpairs", (np.ones((9, 4)), 5), {"factored": True}, "4 at most"),
+        ("leading_eigenpairs", (np.full((300, 300), np.nan), 2), {"factored": True}, "NaN"),
+        ("partial_correlations", (np.ones((3, 4)),), {}, "square"),
+        ("partial_factor", (np.ones(3), 1.0), {}, "shape"),
+        ("row_products", (np.ones(3),), {}, "shape"),
+        ("strongest_links", (np.ones((4, 3)), 0.5), {}, "square"),
+        ("strongest_links", (np.full((4, 3), np.inf), 0.5), {"factored": True}, "infinity"),
+        ("rank_scores", (np.full((4, 1), np.nan), [0]), {}, "NaN"),
+    ],
+)
+def test_bad_input(backend, name, arguments, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        getattr(backend, name)(*arguments, **options)

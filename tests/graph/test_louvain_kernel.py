@@ -52,6 +52,19 @@ def test_as_good_as_twin_and_connected(instruction_set, rng, n, density, resolut
         assert (np.diff(np.unique(labels, return_index=True)[1]) > 0).all()
 
 
+@settings(max_examples=12)
+@given(generators, st.integers(9, 20))
+def test_twins_split_each_group_on_its_own_scale(instruction_set, rng, size):
+    graph, truth = planted_graph(rng, 7, size)
+    groups = np.where(truth < 2, 0, 5)
+    scale = np.where(groups, 1, 1e-3)
+    graph = sparse.csr_array(graph * np.outer(scale, scale))
+    for backend in (kernels, reference):
+        np.testing.assert_array_equal(backend.louvain_within(graph, groups), truth)
+        alone = np.arange(len(truth))
+        np.testing.assert_array_equal(backend.louvain_within(graph, alone), alone)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_every_group_of_a_sparse_graph_is_connected(seed):
     graph = random_graph(np.random.default_rng(seed), 500, 0.008)

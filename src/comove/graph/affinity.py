@@ -117,7 +117,8 @@ def _shrunk(correlation: Correlation, settings: Settings) -> Affinity:
     if intensity == 1:
         raise NoEdgeError(
             f"the network has no edge: {settings.method} cannot tell these correlations from "
-            "noise, and shrinks them all to one value. Use more days, or method='partial'"
+            "noise, and shrinks them all to one value. Too few days or a few extreme ones can do "
+            "that; method='partial' withstands both"
         )
     if products is None and target >= 0 and intensity * (1 - target) > _SINGULAR:
         # The common correlation acts as one more day, on which every stock moves alike.

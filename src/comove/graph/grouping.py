@@ -54,7 +54,6 @@ def find_groups(
         settings.seed,
         runs=runs,
         polish=settings.method != "truncated",  # Lewis runs the algorithm of the paper.
-        check=False,
         workers=settings.workers,
     )
     if settings.refined:

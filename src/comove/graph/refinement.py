@@ -55,7 +55,7 @@ def refine(
     labels: np.ndarray, graph: sparse.csr_array, correlation: Correlation, settings: Settings
 ) -> np.ndarray:
     """Part strangers, join duplicates and families, and let strays go. Labels run from 0."""
-    parts = _parts(labels, graph, settings)
+    parts = settings.kernels.louvain_within(graph, labels, settings.seed)
     between, with_market = correlation.summed(_membership(parts)), correlation.with_market()
     sizes = np.bincount(parts).astype(float)
     exposure = np.bincount(parts, with_market)
@@ -74,19 +74,6 @@ def refine(
             labels, correlation.unscaled(settings) / correlation.unit, with_market
         )
     return labels
-
-
-def _parts(labels: np.ndarray, graph: sparse.csr_array, settings: Settings) -> np.ndarray:
-    """Louvain at resolution 1 inside each group."""
-    counts = np.diff(graph.indptr)
-    inside = np.flatnonzero(labels.take(graph.indices) == labels.repeat(counts))
-    columns, weights = graph.indices.take(inside), graph.data.take(inside)
-    # With every group scaled to one total, a single run at resolution k does all k of them.
-    groups = labels.take(columns)
-    totals = np.bincount(groups, weights)
-    starts = inside.searchsorted(graph.indptr).astype(graph.indptr.dtype)
-    inner = sparse.csr_array((weights / totals.take(groups), columns, starts), graph.shape)
-    return settings.kernels.louvain(inner, np.count_nonzero(totals), settings.seed, check=False)
 
 
 def _part_strangers(groups: np.ndarray, parts: _Sums, days: int | None) -> np.ndarray:
@@ -142,8 +129,11 @@ def _membership(labels: np.ndarray) -> sparse.csr_array:
 
 
 def _components(linked: np.ndarray) -> np.ndarray:
-    if not linked.any():
-        return np.arange(len(linked))
-    from scipy.sparse.csgraph import connected_components
-
-    return connected_components(sparse.csr_array(linked), directed=False)[1].astype(int)
+    """Connected components, of a graph so small that SciPy's checks would take longer."""
+    leaders = np.arange(len(linked))
+    while True:
+        lowest = np.where(linked | linked.T, leaders, leaders[:, None]).min(axis=1)
+        lowest = np.minimum(lowest, leaders)
+        if (lowest == leaders).all():
+            return np.unique(leaders, return_inverse=True)[1]
+        leaders = lowest[lowest]

@@ -125,7 +125,7 @@ class Network:
     def modularity(self) -> float:
         """Newman's modularity of the groups, at resolution 1 whatever resolution found them."""
         graph, _, groups = self._grouping
-        return self._settings.kernels.modularity(graph, as_partition(groups), check=False)
+        return self._settings.kernels.modularity(graph, as_partition(groups))
 
     @cached_property
     def eigenvalues(self) -> np.ndarray:

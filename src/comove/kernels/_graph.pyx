@@ -23,7 +23,7 @@ cdef extern from "comove.h" nogil:
     ctypedef struct cm_kernels:
         void (*gather_series)(const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                               double *, ptrdiff_t) noexcept nogil
-        void (*rank_series)(double *, ptrdiff_t, int, double *) noexcept nogil
+        int (*rank_series)(double *, ptrdiff_t, int, double *) noexcept nogil
         double (*kth_largest)(const double *, ptrdiff_t, ptrdiff_t, double *) noexcept nogil
         double (*measure_asymmetry)(const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                                     double *) noexcept nogil
@@ -31,13 +31,16 @@ cdef extern from "comove.h" nogil:
                               uint64_t *) noexcept nogil
         void (*gather_marked)(const double *, ptrdiff_t, const uint64_t *, int32_t, int32_t *,
                               double *) noexcept nogil
+        ptrdiff_t (*copy_not_above)(const double *, ptrdiff_t, double, double *) noexcept nogil
         void (*prune_strip)(cm_csr, ptrdiff_t, const double *, int64_t *) noexcept nogil
-        void (*mirror_strip)(cm_csr, ptrdiff_t, cm_csr) noexcept nogil
+        void (*mirror_strip)(cm_csr, ptrdiff_t, cm_csr, int64_t *) noexcept nogil
         void (*finish_partials)(double *, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                                 const double *) noexcept nogil
         void (*apply_factor)(const double *, ptrdiff_t, ptrdiff_t, const double *, double *,
                              ptrdiff_t, double *) noexcept nogil
-        void (*extend_basis)(double *, ptrdiff_t, ptrdiff_t, double *) noexcept nogil
+        double (*extend_basis)(double *, ptrdiff_t, ptrdiff_t, const double *, ptrdiff_t,
+                               double *, ptrdiff_t) noexcept nogil
+        void (*isolate_groups)(cm_csr, const int32_t *, double *, cm_csr) noexcept nogil
         int (*is_tidy_graph)(cm_csr, ptrdiff_t, ptrdiff_t, int64_t *) noexcept nogil
         double (*measure_modularity)(cm_csr, const int32_t *, double, double *) noexcept nogil
         int (*run_louvain)(cm_csr, double, uint64_t, int, cm_interrupt, int32_t *,
@@ -57,9 +60,9 @@ cdef class Rows:
     cdef cm_csr csr
 
     def __init__(self, starts, columns, weights):
-        self.starts = np.require(starts, np.int64, "CA")
-        self.columns = np.require(columns, np.int32, "CA")
-        self.weights = np.require(weights, np.float64, "CA")
+        self.starts = np.ascontiguousarray(starts, np.int64)
+        self.columns = np.ascontiguousarray(columns, np.int32)
+        self.weights = np.ascontiguousarray(weights, np.float64)
         cdef const int64_t[::1] s = self.starts
         cdef const int32_t[::1] c = self.columns
         cdef const double[::1] w = self.weights
@@ -67,7 +70,8 @@ cdef class Rows:
 
 
 def rank(const double[:, :] x, const int64_t[::1] rows, bint standardize, double[:, ::1] out):
-    """Ranks column i of x into row rows[i] of out."""
+    """Ranks column i of x into row rows[i] of out. Returns whether x was finite."""
+    cdef bint finite = True
     cdef ptrdiff_t days = x.shape[0], stocks = x.shape[1], first, count, i
     # A row-major panel is read a cache line of stocks at a time.
     cdef ptrdiff_t batch = 1 if x.strides[0] == 8 else min(8, stocks)
@@ -80,9 +84,10 @@ def rank(const double[:, :] x, const int64_t[::1] rows, bint standardize, double
             kernels().gather_series(&x[0, first], x.strides[0] // 8, x.strides[1] // 8, days,
                                     count, &series[0, 0], days)
             for i in range(count):
-                kernels().rank_series(&series[i, 0], days, standardize, &scratch[0])
+                finite &= kernels().rank_series(&series[i, 0], days, standardize, &scratch[0])
                 memcpy(&out[rows[first + i], 0], &series[i, 0], 8 * days)
             first += count
+    return finite
 
 
 def kth_in_rows(const double[:, ::1] tile, ptrdiff_t diagonal, ptrdiff_t k, double[::1] out):
@@ -136,14 +141,21 @@ def collect(const double[:, :] strip, const double[::1] bars, ptrdiff_t origin):
     return found
 
 
+def copy_not_above(const double[::1] values, double ceiling, double[::1] kept):
+    cdef ptrdiff_t count
+    with nogil:
+        count = kernels().copy_not_above(&values[0], values.shape[0], ceiling, &kept[0])
+    return count
+
+
 def prune(Rows strip, ptrdiff_t origin, const double[::1] cutoffs, int64_t[::1] degrees):
     with nogil:
         kernels().prune_strip(strip.csr, origin, &cutoffs[0], &degrees[0])
 
 
-def mirror(Rows strip, ptrdiff_t origin, Rows graph):
+def mirror(Rows strip, ptrdiff_t origin, Rows graph, int64_t[::1] cursors):
     with nogil:
-        kernels().mirror_strip(strip.csr, origin, graph.csr)
+        kernels().mirror_strip(strip.csr, origin, graph.csr, &cursors[0])
 
 
 def finish_partials(double[:, ::1] matrix, ptrdiff_t first, ptrdiff_t last, const double[::1] scale):
@@ -158,13 +170,21 @@ def apply_factor(const double[:, ::1] rows, const double[:, ::1] vectors, double
                                &dots[0, 0], dots.strides[0] // 8, &images[0, 0])
 
 
-def extend_basis(double[:, ::1] basis, ptrdiff_t known, double[:, ::1] coefficients):
-    """Orthonormalises the block that follows the known rows, and returns its least length."""
-    cdef ptrdiff_t b
+def extend_basis(double[:, ::1] basis, ptrdiff_t known, const double[:, :, ::1] parts,
+                 double[:, ::1] coefficients):
+    cdef double growth
     with nogil:
-        for b in range(CM_LANCZOS_BLOCK):
-            kernels().extend_basis(&basis[0, 0], known + b, basis.shape[1], &coefficients[b, 0])
-    return min([coefficients[b, known + b] for b in range(CM_LANCZOS_BLOCK)])
+        growth = kernels().extend_basis(&basis[0, 0], known, basis.shape[1], &parts[0, 0, 0],
+                                        parts.shape[0], &coefficients[0, 0], coefficients.shape[1])
+    return growth
+
+
+def isolate_groups(Rows graph, const int32_t[::1] labels):
+    cdef double[::1] totals = np.empty(graph.csr.rows)
+    cdef Rows inner = Rows(*map(np.empty_like, (graph.starts, graph.columns, graph.weights)))
+    with nogil:
+        kernels().isolate_groups(graph.csr, &labels[0], &totals[0], inner.csr)
+    return inner
 
 
 def is_tidy(Rows graph, ptrdiff_t first, ptrdiff_t last, int64_t[::1] cursors):

@@ -1,6 +1,6 @@
 """Kernels for networks."""
 
-from comove.kernels.graph.communities import louvain, modularity
+from comove.kernels.graph.communities import louvain, louvain_within, modularity
 from comove.kernels.graph.eigen import leading_eigenpairs
 from comove.kernels.graph.precision import partial_correlations, partial_factor, row_products
 from comove.kernels.graph.ranks import average_ranks, rank_scores
@@ -10,6 +10,7 @@ __all__ = [
     "average_ranks",
     "leading_eigenpairs",
     "louvain",
+    "louvain_within",
     "modularity",
     "partial_correlations",
     "partial_factor",

@@ -7,7 +7,7 @@ import numpy as np
 from comove.kernels import _graph
 from comove.reference.graph.checks import as_csr, as_graph, as_labels
 from comove.runtime.checks import check_count, check_number
-from comove.runtime.threads import Team, count_workers, spans
+from comove.runtime.threads import Team, spans
 
 # On a graph with fewer entries, starting a thread costs more than the run that it would take over.
 _WORTH_THREADS = 10_000
@@ -21,21 +21,20 @@ def louvain(
     *,
     runs: int = 1,
     polish: bool = True,
-    check: bool = True,
     workers: int | None = None,
 ) -> np.ndarray:
     """Compiled twin of :func:`comove.reference.louvain`."""
-    resolution, seed = check_number(resolution, "resolution"), check_count(seed, "seed", 0)
-    runs, workers = check_count(runs, "runs"), count_workers(workers)
-    graph = _as_rows(csr, check)
+    resolution, seeds = check_number(resolution, "resolution"), _seeds(seed, runs)
+    graph = _as_rows(csr)
     if not len(graph.weights):
         return np.arange(len(graph.starts) - 1)
-    seeds = np.random.SeedSequence(seed).generate_state(runs, np.uint64).tolist()
     stops: list[BaseException] = []
-    with Team(workers if len(graph.weights) > _WORTH_THREADS else 1) as team:
+    with Team(workers) as team:
         try:
             found = team.map(
-                lambda each: _graph.louvain(graph, resolution, each, polish, stops), seeds
+                lambda each: _graph.louvain(graph, resolution, each, polish, stops),
+                seeds,
+                share=len(graph.weights) > _WORTH_THREADS,
             )
         except BaseException as error:
             stops.append(error)
@@ -43,20 +42,35 @@ def louvain(
     return max(found, key=lambda run: run[0])[1].astype(np.int64)
 
 
-def modularity(csr: Any, labels: Any, resolution: float = 1.0, *, check: bool = True) -> float:
+def louvain_within(csr: Any, labels: Any, seed: int = 0) -> np.ndarray:
+    """Compiled twin of :func:`comove.reference.louvain_within`."""
+    graph = _as_rows(csr)
+    labels = as_labels(labels, len(graph.starts) - 1).astype(np.int32)
+    inner = _graph.isolate_groups(graph, labels)
+    # With every group scaled to one total, a single run at resolution k does all k of them.
+    groups = np.count_nonzero(np.bincount(labels, np.diff(inner.starts)))
+    if not groups:
+        return np.arange(len(labels))
+    return _graph.louvain(inner, float(groups), _seeds(seed, 1)[0], True, [])[1].astype(np.int64)
+
+
+def modularity(csr: Any, labels: Any, resolution: float = 1.0) -> float:
     """Compiled twin of :func:`comove.reference.modularity`."""
     resolution = check_number(resolution, "resolution")
-    graph = _as_rows(csr, check)
+    graph = _as_rows(csr)
     labels = as_labels(labels, len(graph.starts) - 1).astype(np.int32)
     return _graph.modularity(graph, labels, resolution)
 
 
-def _as_rows(csr: Any, check: bool) -> _graph.Rows:
+def _seeds(seed: int, runs: int) -> list[int]:
+    sequence = np.random.SeedSequence(check_count(seed, "seed", 0))
+    return sequence.generate_state(check_count(runs, "runs"), np.uint64).tolist()
+
+
+def _as_rows(csr: Any) -> _graph.Rows:
     """Most graphs pass one quick look. The rest are tidied, or refused with the cause."""
-    graph = as_csr(csr) if check else csr
+    graph = as_csr(csr)
     rows = _graph.Rows(graph.indptr, graph.indices, graph.data)
-    if not check:
-        return rows
     nodes, cursors = graph.shape[0], rows.starts.copy()
     parts = spans(nodes, max(1, nodes * _ENTRIES_PER_CHECK // max(graph.nnz, 1)))
     if all(_graph.is_tidy(rows, part.start, part.stop, cursors) for part in parts):

@@ -8,7 +8,9 @@ from scipy.linalg import eigh
 
 from comove.kernels import _graph
 from comove.kernels.graph.precision import products_of_rows
+from comove.reference.graph.checks import as_operand, check_pairs
 from comove.runtime.blas import serial_blas
+from comove.runtime.checks import check_finite
 from comove.runtime.threads import Team, spans
 
 _BLOCK = _graph.LANCZOS_BLOCK
@@ -22,13 +24,15 @@ def leading_eigenpairs(
     values: np.ndarray, count: int, *, factored: bool = False, workers: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Compiled twin of :func:`comove.reference.leading_eigenpairs`."""
-    values = np.require(values, np.float64, ["C", "A"])
+    values = np.ascontiguousarray(as_operand(values, factored))
+    count = check_pairs(count, values)
     with serial_blas, Team(workers) as team:
+        if factored and min(values.shape) > 200 and (found := _of_factor(values, count, team)):
+            return found
+        check_finite(values, "values")
         if not factored:
             # A matrix made by hand can repeat an eigenvalue many times, which Lanczos may not see.
             return _of_matrix(values, count, iterate=len(values) > 1500)
-        if min(values.shape) > 200 and (found := _of_factor(values, count, team)):
-            return found
         if len(values) <= values.shape[1]:
             return _of_matrix(products_of_rows(values, team), count, iterate=False)
         # F F' and F'F have the same eigenvalues, and F carries the eigenvectors across.
@@ -38,7 +42,7 @@ def leading_eigenpairs(
 
 def _of_matrix(matrix: np.ndarray, count: int, iterate: bool) -> tuple[np.ndarray, np.ndarray]:
     n = len(matrix)
-    if iterate and (found := _lanczos(lambda block: block @ matrix, n, n, count)):
+    if iterate and (found := _lanczos(lambda block: (block @ matrix)[None], n, n, count)):
         eigenvalues, weights, basis = found
         return eigenvalues, basis.T @ weights
     eigenvalues, eigenvectors = eigh(matrix, subset_by_index=(n - count, n - 1), check_finite=False)
@@ -65,7 +69,7 @@ def _of_factor(factor: np.ndarray, count: int, team: Team) -> tuple[np.ndarray, 
             ),
             parts,
         )
-        return images.sum(axis=0) if len(parts) > 1 else images[0]
+        return images
 
     found = _lanczos(apply, days, min(stocks, days), count)
     return found and (found[0], _unit_columns(np.concatenate(carried).T @ found[1]))
@@ -76,22 +80,22 @@ def _lanczos(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Block Lanczos, fully reorthogonalised: eigenvalues, eigenvectors in the basis, the basis.
 
-    None where a dense solver does better: many pairs are wanted, the spectrum is too flat, or it
-    has so few distinct values that the basis stops growing.
+    ``apply`` returns the image of a block as a stack of parts to be summed. The result is None
+    where a dense solver does better: many pairs are wanted, the spectrum is too flat, or it has so
+    few distinct values that the basis stops growing.
     """
     most = min(rank * 3 // 4, _MOST_VECTORS) // _BLOCK * _BLOCK
-    due = 3 * count + 26
+    due = 3 * count + 30
     if due > most:
         return None
     basis = np.empty((most + _BLOCK, length))
     projected = np.zeros((most, most + _BLOCK))
-    basis[:_BLOCK] = np.random.default_rng(0).random((_BLOCK, length)) - 0.5
-    _graph.extend_basis(basis, 0, np.empty((_BLOCK, _BLOCK)))
+    start = np.random.default_rng(0).random((1, _BLOCK, length)) - 0.5
+    _graph.extend_basis(basis, 0, start, np.zeros((_BLOCK, _BLOCK)))
     scale = 0.0
     for known in range(_BLOCK, most + 1, _BLOCK):
         last, new = slice(known - _BLOCK, known), slice(known, known + _BLOCK)
-        basis[new] = apply(basis[last])
-        growth = _graph.extend_basis(basis, known, projected[last])
+        growth = _graph.extend_basis(basis, known, apply(basis[last]), projected[last])
         scale = max(scale, projected[known - 1, known - 1])
         if not growth > 1e-9 * scale:
             return None

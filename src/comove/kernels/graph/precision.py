@@ -8,7 +8,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from comove.kernels import _graph
+from comove.reference.graph.checks import as_square
 from comove.runtime.blas import serial_blas
+from comove.runtime.checks import as_floats
 from comove.runtime.memory import require_memory
 from comove.runtime.threads import Team, spans
 
@@ -18,26 +20,28 @@ _LONGEST_SUM = 16_384
 def row_products(rows: np.ndarray, *, workers: int | None = None) -> np.ndarray:
     """Compiled twin of :func:`comove.reference.row_products`."""
     with serial_blas, Team(workers) as team:
-        return products_of_rows(rows, team)
+        return products_of_rows(as_floats(rows, "rows", ("n", "T")), team)
 
 
 def partial_correlations(matrix: np.ndarray, *, workers: int | None = None) -> np.ndarray:
     """Compiled twin of :func:`comove.reference.partial_correlations`."""
-    matrix = np.require(matrix, np.float64, ["C", "A", "W"])
+    matrix = np.require(as_square(matrix), requirements=["C", "W"])
     with serial_blas, Team(workers) as team:
-        blocks = _blocks(len(matrix))
+        blocks = spans(len(matrix), 128 if len(matrix) < 800 else 192)
         for k in range(len(blocks)):
             _sweep(matrix, blocks, k, team)
         scale = 1 / np.sqrt(-matrix.diagonal())
         team.map(
             lambda part: _graph.finish_partials(matrix, part.start, part.stop, scale),
             spans(len(matrix), 64)[::-1],
+            share=len(matrix) > 300,
         )
     return matrix
 
 
 def partial_factor(rows: np.ndarray, ridge: float, *, workers: int | None = None) -> np.ndarray:
     """Compiled twin of :func:`comove.reference.partial_factor`."""
+    rows = as_floats(rows, "rows", ("n", "T"))
     stocks, days = rows.shape
     require_memory(8 * days * (stocks + days), f"Inverting {stocks:,} stocks x {days:,} days")
     factor = np.empty((stocks, days))
@@ -87,14 +91,10 @@ def _pieces(length: int, most: int) -> list[slice]:
     return spans(length, -(-length // (2 * -(-length // (2 * most)))))
 
 
-def _blocks(n: int) -> list[slice]:
-    return spans(n, 128 if n < 1000 else 256)
-
-
 def _inverse_root(block: np.ndarray) -> np.ndarray:
     """The inverse of the Cholesky factor of a block whose lower triangle is given."""
     root, fault = lapack.dpotrf(block, lower=True)
-    if fault:
+    if fault or not np.isfinite(root.diagonal()).all():
         raise np.linalg.LinAlgError("Matrix is not positive definite")
     return lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
 
@@ -137,4 +137,4 @@ def _sweep(matrix: np.ndarray, blocks: list[slice], k: int, team: Team) -> None:
             matrix[rows, pivot.stop : rows.stop] -= change[:, pivot.start :]
             matrix[rows, pivot] = weights
 
-    team.map(update, [rows for rows in blocks[::-1] if rows != pivot])
+    team.map(update, [rows for rows in blocks[::-1] if rows != pivot], share=len(matrix) > 300)

@@ -16,9 +16,7 @@ _MOST_DAYS = 2**31 - 64
 def average_ranks(x: Any, *, workers: int | None = None) -> np.ndarray:
     """Compiled twin of :func:`comove.reference.average_ranks`."""
     x = as_floats(x, "x", ("days", "stocks"))
-    ranks = _allocate(x)
-    check_finite(x, "x")
-    return _rank(x, np.arange(x.shape[1]), False, ranks, workers).T
+    return _rank(x, np.arange(x.shape[1]), False, workers).T
 
 
 def rank_scores(x: np.ndarray, order: np.ndarray, *, workers: int | None = None) -> np.ndarray:
@@ -26,22 +24,18 @@ def rank_scores(x: np.ndarray, order: np.ndarray, *, workers: int | None = None)
     x = as_floats(x, "x", ("days", "stocks"))
     if np.shape(order) != x.shape[1:]:
         raise ValueError(f"order must list each of the {x.shape[1]} columns once")
-    return _rank(x, np.argsort(order), True, _allocate(x), workers)
+    return _rank(x, np.argsort(order), True, workers)
 
 
-def _allocate(x: np.ndarray) -> np.ndarray:
+def _rank(x: np.ndarray, rows: np.ndarray, standardize: bool, workers: int | None) -> np.ndarray:
     days, stocks = x.shape
     if days > _MOST_DAYS:
         raise ValueError(f"a column may have {_MOST_DAYS:,} values at most, and has {days:,}")
     require_memory(8 * days * (stocks + 12), f"Ranking {stocks:,} stocks x {days:,} days")
-    return np.empty((stocks, days))
-
-
-def _rank(
-    x: np.ndarray, rows: np.ndarray, standardize: bool, out: np.ndarray, workers: int | None
-) -> np.ndarray:
-    rows = rows.astype(np.int64, copy=False)
-    parts = spans(len(rows), max(1, _VALUES_PER_TASK // len(x)))
+    out, rows = np.empty((stocks, days)), rows.astype(np.int64, copy=False)
+    parts = spans(stocks, max(1, _VALUES_PER_TASK // days))
     with Team(workers) as team:
-        team.map(lambda part: _graph.rank(x[:, part], rows[part], standardize, out), parts)
+        finite = team.map(lambda part: _graph.rank(x[:, part], rows[part], standardize, out), parts)
+    if not all(finite):
+        check_finite(x, "x")
     return out

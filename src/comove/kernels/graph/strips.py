@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from comove.kernels import _graph
-from comove.runtime.threads import Team
+from comove.runtime.threads import Team, spans
 
 Strips = list[tuple[int, _graph.Rows]]
 
@@ -13,7 +13,7 @@ class Symmetric:
     """A row-major matrix or, if ``factored``, the F of F F' with its diagonal set to 1."""
 
     def __init__(self, values: np.ndarray, factored: bool, team: Team) -> None:
-        self.values = np.require(values, np.float64, ["C", "A"])
+        self.values = np.ascontiguousarray(values)
         self.factored, self.team, self.n = factored, team, len(values)
 
     @property
@@ -40,7 +40,11 @@ class Symmetric:
         parts, first = [], 0
         while first < self.n:
             width = self.n - first
-            rows = min(max(width // 12, 128), 384) if thick else max(16, min(160_000 // width, 256))
+            rows = (
+                min(max(width // 12, 128), 384)
+                if thick
+                else max(16, min(160_000 // width, 128 + width // 8))
+            )
             parts.append(slice(first, min(first + rows, self.n)))
             first += rows
 
@@ -48,19 +52,31 @@ class Symmetric:
             strip = self.block(rows, slice(rows.start, None))
             return rows.start, _graph.collect(strip, bars, rows.start)
 
-        return self.team.map(scan, parts)
+        return self.team.map(scan, parts, share=self.n > 600 or thick)
 
 
-def assemble(strips: Strips, cutoffs: np.ndarray) -> _graph.Rows:
+def assemble(strips: Strips, cutoffs: np.ndarray, team: Team) -> _graph.Rows:
     """Prune the strips to what exceeds the cut-off of either end, and mirror that into a graph."""
-    starts = np.zeros(len(cutoffs) + 1, np.int64)
-    for origin, strip in strips:
-        _graph.prune(strip, origin, cutoffs, starts[1:])
-    starts = starts.cumsum()
-    filling = _graph.Rows(starts.copy(), np.empty(starts[-1], np.int32), np.empty(starts[-1]))
-    for origin, strip in strips:
-        _graph.mirror(strip, origin, filling)
-    return _graph.Rows(starts, filling.columns, filling.weights)
+    # Each run of strips fills a stretch of its own in every row, so runs need not wait in turn.
+    entries = sum(len(strip.weights) for _, strip in strips)
+    count = 1 if entries < 40_000 else 2 if entries < 1_000_000 else 8
+    runs = [strips[part] for part in spans(len(strips), -(-len(strips) // count))]
+    degrees = np.zeros((len(runs), len(cutoffs)), np.int64)
+
+    def prune(run: int) -> None:
+        for origin, strip in runs[run]:
+            _graph.prune(strip, origin, cutoffs, degrees[run])
+
+    def mirror(run: int) -> None:
+        for origin, strip in runs[run]:
+            _graph.mirror(strip, origin, graph, cursors[run])
+
+    team.map(prune, range(len(runs)))
+    starts = np.concatenate([[0], degrees.sum(axis=0).cumsum()])
+    cursors = starts[:-1] + degrees.cumsum(axis=0) - degrees
+    graph = _graph.Rows(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
+    team.map(mirror, range(len(runs)))
+    return graph
 
 
 def to_scipy(graph: _graph.Rows) -> sparse.csr_array:

@@ -1,8 +1,8 @@
 """Keeping the largest entries of a symmetric matrix, exactly, without sorting or storing it.
 
 A small sample gives a bar that is almost surely below the cut-off. One pass keeps what exceeds the
-bar, and the cut-off is found among those. If the bar proves too high, it is lowered and the pass
-runs again, so the sample decides only the time and never the result.
+bar, and the cut-off is found among those. If the sample proves to have misled, the pass runs again
+with more room, so the sample decides only the time and never the result.
 """
 
 import math
@@ -14,10 +14,10 @@ from scipy import sparse
 from comove.kernels import _graph
 from comove.kernels.graph.precision import products_of_rows
 from comove.kernels.graph.strips import Strips, Symmetric, assemble, to_scipy
-from comove.reference.graph.checks import as_square, check_symmetric
+from comove.reference.graph.checks import as_operand, as_square, check_symmetric
 from comove.reference.graph.threshold import Links
 from comove.runtime.blas import serial_blas
-from comove.runtime.checks import check_number, symmetry_tolerance
+from comove.runtime.checks import check_finite, check_number, symmetry_tolerance
 from comove.runtime.memory import require_memory
 from comove.runtime.threads import Team, spans
 
@@ -61,7 +61,9 @@ def strongest_links(
 ) -> Links:
     """Compiled twin of :func:`comove.reference.strongest_links`."""
     quantile = check_number(quantile, "quantile", 0, 1)
+    values = as_operand(values, factored)
     _require_room(len(values), 2 * (1 - quantile) if per_row else 1 - quantile)
+    check_finite(values, "values")
     with serial_blas, Team(workers) as team:
         source = Symmetric(values, factored, team)
         return _by_row(source, quantile) if per_row else _whole(source, quantile, 0.0)
@@ -77,34 +79,46 @@ def _whole(source: Symmetric, quantile: float, least: float) -> Links:
     pairs = n * (n - 1) // 2
     first, last = max(ahead - 1 - n, 0) // 2, min(ahead // 2 + 1, pairs)
     for margin in (_MARGIN, 4 * _MARGIN, math.inf):
-        strips = source.collect(np.full(n, _sampled_bar(source, last / max(pairs, 1), margin)))
-        found = np.concatenate([strip.weights for _, strip in strips])
-        if len(found) >= last:
+        bar, ceiling = _bracket(source, first, last, margin)
+        strips = source.collect(np.full(n, bar))
+        found = sum(len(strip.weights) for _, strip in strips)
+        band, size = np.empty(found), 0
+        for _, strip in strips:
+            size += _graph.copy_not_above(strip.weights, ceiling, band[size:])
+        if found - size <= first and last <= found:
             break
-    near = found[:0]
-    if last > first:
-        found.partition(len(found) - first - 1)
-        near = np.sort(found[: len(found) - first])[first - last :]
+    near = _between(band[:size], found - last, found - first)
     near = np.sort(np.concatenate([near, near, source.diagonal]))[::-1]
     low, high = float(near[ahead - 2 * first]), float(near[max(ahead - 1, 0) - 2 * first])
     # NumPy's way to interpolate, which is exact at both ends.
     share = position - math.floor(position)
     cutoff = low + (high - low) * share if share < 0.5 else high - (high - low) * (1 - share)
     cutoffs = np.full(n, max(cutoff, least))
-    return Links(to_scipy(assemble(strips, cutoffs)), cutoffs)
+    return Links(to_scipy(assemble(strips, cutoffs, source.team)), cutoffs)
 
 
-def _sampled_bar(source: Symmetric, share: float, margin: float) -> float:
-    """A value that at least ``share`` of the pairs exceed, unless the sample is ``margin`` off."""
-    n, size = source.n, min(3 * source.n, 10_000)
-    place = _cautious_place(share, size, margin)
-    if n < 150 or place >= size:
-        return -math.inf
+def _between(values: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """``np.sort(values)[start:stop]`` in any order. One place at a time is NumPy's fast path."""
+    if stop < len(values):
+        values.partition(stop)
+    if start < stop:
+        values[:stop].partition(start)
+    return values[start:stop]
+
+
+def _bracket(source: Symmetric, first: int, last: int, margin: float) -> tuple[float, float]:
+    """Values either side of the pairs ranked first to last, unless a sample is ``margin`` off."""
+    n, size = source.n, min(2 * source.n, 20_000)
+    if n < 64 or margin == math.inf:
+        return -math.inf, math.inf
     rows, columns = np.random.default_rng(0).integers([[n], [n - 1]], size=(2, size))
     columns += columns >= rows
-    sample = np.concatenate([source.entries(rows[k], columns[k]) for k in spans(size, 2000)])
-    sample.partition(size - 1 - int(place))
-    return math.nextafter(sample[size - 1 - int(place)], -math.inf)
+    entries = [source.entries(rows[part], columns[part]) for part in spans(size, 2000)]
+    sample, pairs = np.sort(np.concatenate(entries)), n * (n - 1) / 2
+    down = int(_cautious_place(last / pairs, size, margin))
+    up = int(_cautious_place(1 - first / pairs, size, margin))
+    bar = math.nextafter(sample[-1 - down], -math.inf) if down < size else -math.inf
+    return bar, sample[up] if up < size else math.inf
 
 
 def _cautious_place(share: float, size: int, margin: float) -> float:
@@ -129,7 +143,7 @@ def _by_row(source: Symmetric, quantile: float) -> Links:
             spans(n, max(1, _ENTRIES_PER_TASK // n)),
         )
         strips = source.collect(np.maximum(cutoffs, 0, out=cutoffs))
-    return Links(to_scipy(assemble(strips, cutoffs)), cutoffs)
+    return Links(to_scipy(assemble(strips, cutoffs, source.team)), cutoffs)
 
 
 def _by_sampled_row(source: Symmetric, ahead: int) -> tuple[Strips, np.ndarray]:
@@ -148,7 +162,7 @@ def _by_sampled_row(source: Symmetric, ahead: int) -> tuple[Strips, np.ndarray]:
     bars = np.maximum(np.nextafter(bars, -np.inf), 0)
     while True:
         strips = source.collect(bars)
-        cutoffs = _among_candidates(assemble(strips, bars), ahead, parts, team)
+        cutoffs = _among_candidates(assemble(strips, bars, team), ahead, parts, team)
         # A row's cut-off is sure if it is above the bar, since nothing above the bar is missing.
         unsure = (cutoffs <= bars) & (bars > 0)
         if not unsure.any():
@@ -168,7 +182,7 @@ def _checked(matrix: Any, quantile: float, team: Team) -> tuple[np.ndarray, bool
     n = len(array)
     _require_room(n, 1 - quantile, copies=not array.flags.forc)
     rows = array.T if array.flags.f_contiguous else np.ascontiguousarray(array)
-    parts = [slice(first, min(first + 64, n)) for first in range(0, n, 64)]
+    parts = [slice(first, min(first + 128, n)) for first in range(0, n, 128)]
     measured = team.map(lambda part: _graph.asymmetry(rows, part.start, part.stop), parts)
     gap, peak = np.max(measured, axis=0)
     tolerance = symmetry_tolerance(matrix)

@@ -1,6 +1,6 @@
 """NumPy twins of the kernels for networks."""
 
-from comove.reference.graph.communities import louvain, modularity
+from comove.reference.graph.communities import louvain, louvain_within, modularity
 from comove.reference.graph.eigen import leading_eigenpairs
 from comove.reference.graph.precision import partial_correlations, partial_factor, row_products
 from comove.reference.graph.ranks import average_ranks, rank_scores
@@ -10,6 +10,7 @@ __all__ = [
     "average_ranks",
     "leading_eigenpairs",
     "louvain",
+    "louvain_within",
     "modularity",
     "partial_correlations",
     "partial_factor",

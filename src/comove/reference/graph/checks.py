@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from comove.runtime.checks import as_floats, check_finite, symmetry_tolerance
+from comove.runtime.checks import as_floats, check_count, check_finite, symmetry_tolerance
 from comove.runtime.memory import require_memory
 from comove.runtime.threads import spans
 
@@ -20,6 +20,18 @@ def as_square(matrix: Any, name: str = "matrix") -> np.ndarray:
     if array.shape[0] != array.shape[1]:
         raise ValueError(f"{name} must be square, not of shape {array.shape}")
     return array
+
+
+def as_operand(values: Any, factored: bool) -> np.ndarray:
+    """A square matrix or, if ``factored``, an array F of any shape that stands for F F'."""
+    return as_floats(values, "values", ("n", "k")) if factored else as_square(values, "values")
+
+
+def check_pairs(count: Any, values: np.ndarray) -> int:
+    """``count``, if ``values`` has that many eigenpairs to give."""
+    if check_count(count, "count") > min(values.shape):
+        raise ValueError(f"count must be {min(values.shape)} at most for shape {values.shape}")
+    return int(count)
 
 
 def check_symmetric(matrix: np.ndarray, tolerance: float, name: str = "matrix") -> None:
@@ -48,15 +60,11 @@ def as_csr(graph: Any) -> sparse.csr_array:
     if nodes > MOST_NODES:
         raise ValueError(f"graph may have {MOST_NODES:,} nodes at most, and has {nodes:,}")
     require_memory(160 * nodes, f"A graph of {nodes:,} nodes")
-    if graph.format == "csc":
-        # Converting would follow the indices unchecked, and a symmetric matrix is its transpose.
-        arrays = graph.data, graph.indices, graph.indptr
-    else:
-        graph = graph.tocsr()
-        arrays = graph.data, graph.indices, graph.indptr
-    weights, indices, starts = arrays
+    # Converting CSC would follow its indices unchecked, and a symmetric matrix is its transpose.
+    graph = graph if graph.format == "csc" else graph.tocsr()
+    weights, indices, starts = graph.data, graph.indices, graph.indptr
     if (
-        any(array.ndim != 1 for array in arrays)
+        any(array.ndim != 1 for array in (weights, indices, starts))
         or indices.dtype.kind != "i"
         or starts.dtype.kind != "i"
         or len(starts) != nodes + 1
@@ -87,15 +95,13 @@ def as_graph(graph: Any) -> sparse.csr_array:
         row = tidy.indptr.searchsorted(entry, side="right") - 1
         raise ValueError(f"graph holds {fault} at ({row}, {tidy.indices[entry]})")
     apart = abs(tidy - tidy.T).tocoo()
-    if apart.nnz and apart.data.max() > graph_tolerance(graph) * tidy.data.max():
+    if (
+        apart.nnz
+        and apart.data.max() > symmetry_tolerance(np.empty(0, graph.dtype)) * tidy.data.max()
+    ):
         worst = apart.data.argmax()
         raise ValueError(_asymmetry("graph", tidy, apart.row[worst], apart.col[worst]))
     return tidy.maximum(tidy.T) if apart.nnz else tidy
-
-
-def graph_tolerance(graph: Any) -> float:
-    """How far a sparse matrix may be from symmetric, relative to its largest weight."""
-    return symmetry_tolerance(np.empty(0, graph.dtype))
 
 
 def as_labels(labels: Any, nodes: int) -> np.ndarray:

@@ -16,7 +16,6 @@ def louvain(
     *,
     runs: int = 1,
     polish: bool = True,
-    check: bool = True,
     workers: int | None = None,
 ) -> np.ndarray:
     """Split a weighted graph into connected groups of high modularity.
@@ -35,8 +34,6 @@ def louvain(
     polish : bool
         The compiled twin lets single nodes move again after groups have merged, which raises the
         modularity a little. False gives the algorithm of the paper, as this twin always does.
-    check : bool
-        False skips the checks on ``csr``, for a graph that a threshold kernel has just made.
     workers : int, optional
         Threads for the compiled twin.
 
@@ -46,7 +43,7 @@ def louvain(
         Each node's group, numbered from 0 in order of first appearance.
     """
     resolution, seed = check_number(resolution, "resolution"), check_count(seed, "seed", 0)
-    graph = as_graph(csr) if check else csr
+    graph = as_graph(csr)
     if not graph.nnz:
         return np.arange(graph.shape[0])
     seeds = np.random.default_rng(seed).integers(2**32, size=check_count(runs, "runs"))
@@ -54,7 +51,22 @@ def louvain(
     return max(found, key=lambda labels: modularity(graph, labels, resolution))
 
 
-def modularity(csr: Any, labels: Any, resolution: float = 1.0, *, check: bool = True) -> float:
+def louvain_within(csr: Any, labels: Any, seed: int = 0) -> np.ndarray:
+    """Split each group further: Louvain at resolution 1 on the edges inside it alone.
+
+    Returns each node's part, numbered from 0 in order of first appearance.
+    """
+    graph = as_graph(csr)
+    labels = as_labels(labels, graph.shape[0])
+    leaders = np.empty(len(labels), int)
+    for group in range(labels.max() + 1):
+        members = np.flatnonzero(labels == group)
+        parts = louvain(graph[members][:, members], seed=seed)
+        leaders[members] = members[np.unique(parts, return_index=True)[1][parts]]
+    return np.unique(leaders, return_inverse=True)[1]
+
+
+def modularity(csr: Any, labels: Any, resolution: float = 1.0) -> float:
     """The share of the weight that lies within groups, less what chance would put there.
 
     Q = sum over i, j in one group of (A_ij - resolution k_i k_j / 2m) / 2m, where k holds the row
@@ -65,11 +77,9 @@ def modularity(csr: Any, labels: Any, resolution: float = 1.0, *, check: bool = 
     csr : SciPy sparse matrix, n x n
     labels : array of int, n
     resolution : float
-    check : bool
-        As for :func:`louvain`.
     """
     resolution = check_number(resolution, "resolution")
-    edges = (as_graph(csr) if check else csr).tocoo()
+    edges = as_graph(csr).tocoo()
     labels = as_labels(labels, edges.shape[0])
     if not edges.nnz:
         return 0.0

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from comove.reference.graph.checks import as_square, check_symmetric
-from comove.runtime.checks import check_number, symmetry_tolerance
+from comove.reference.graph.checks import as_operand, as_square, check_symmetric
+from comove.runtime.checks import check_finite, check_number, symmetry_tolerance
 from comove.runtime.memory import require_memory
 
 
@@ -69,9 +69,11 @@ def strongest_links(
 ) -> Links:
     """The positive entries that pass either threshold, with the cut-offs.
 
-    ``values`` is a finite, exactly symmetric float64 matrix or, if ``factored``, an n x k array F
+    ``values`` is an exactly symmetric matrix or, if ``factored``, an n x k array F
     that stands for F F' with its diagonal set to 1.
     """
+    values = as_operand(values, factored)
+    check_finite(values, "values")
     n = len(values)
     require_memory(32 * n * n, f"Thresholding {n:,} x {n:,} entries in NumPy")
     matrix = values @ values.T if factored else values

@@ -1,3 +1,7 @@
+/* Small pieces that several graph kernels use. */
+
+CM_INLINE vdouble magnitudes(vdouble v) { return (vdouble)((vlong)v & INT64_MAX); }
+
 /* A number from 0 to bound - 1, from Steele, Lea and Flood's SplitMix64. */
 CM_INLINE ptrdiff_t random_below(uint64_t *state, ptrdiff_t bound) {
     uint64_t z = *state += 0x9e3779b97f4a7c15;

@@ -1,0 +1,126 @@
+"""The default method finds planted groups and real sectors, and calls noise noise."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from real_data import panel, shared
+
+import comove as cm
+from comove.graph.settings import METHODS
+
+
+def planted(sizes, days=1000, market=1.0, strength=0.8, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = np.arange(len(sizes)).repeat(sizes)
+    loadings = rng.uniform(0.7, 1.3, (3, len(truth)))
+    x = loadings[0] * rng.normal(size=(days, len(truth)))
+    x += loadings[1] * market * rng.normal(size=(days, 1))
+    return x + loadings[2] * strength * rng.normal(size=(days, len(sizes)))[:, truth], truth
+
+
+def log_returns(prices):
+    return np.log(prices.ffill().dropna(axis=1)).diff().iloc[1:]
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("lewis", 0.60),
+        ("sp500_wide", 0.68),
+        ("huge_2003_2007_unadjusted", 0.62),
+        ("us_large_2013_2017", 0.31),
+        ("tokyo_wide_1986_1989", 0.17),
+    ],
+)
+def test_real_sectors(name, least):
+    sectors = pd.read_csv(shared("data", f"{name}.sectors.csv"), index_col=0)["sector"]
+    net = cm.network(log_returns(panel(name)))
+    assert net.compare(sectors).score >= least
+    assert not net.stability.is_noise
+
+
+@pytest.mark.parametrize("market", [0, 1])
+@pytest.mark.parametrize(
+    "sizes",
+    [[6] * 2, [50] * 2, [100] * 3, [10] * 10, [5] * 30, [2] * 25, [8] * 60, [60, 30, 10], [80, 20]],
+    ids=lambda sizes: f"{len(sizes)} groups, the first of {sizes[0]}",
+)
+def test_flat_groups_are_recovered(sizes, market):
+    x, truth = planted(sizes, market=market)
+    assert cm.network(x).compare(truth).score == 1
+
+
+def test_faint_groups_are_not_joined_or_dissolved():
+    x, truth = planted([25] * 4, days=6000, strength=0.25)
+    assert cm.network(x).compare(truth).score > 0.95
+
+
+@pytest.mark.parametrize(("sectors", "industries"), [(3, 4), (5, 3), (10, 3)])
+def test_nested_industries_give_their_sectors(sectors, industries):
+    market = cm.simulate_market(240, n_sectors=sectors, n_industries=industries)
+    net = cm.network(log_returns(market.prices))
+    assert net.compare(market.sectors).score == 1
+    assert net.at(0.97, resolution=4).compare(market.industries).score == 1
+
+
+def test_two_countries_keep_their_sectors():
+    (first, truth), (second, _) = planted([15] * 7, market=2), planted([15] * 7, market=2, seed=1)
+    assert cm.network(np.hstack([first, second])).compare(np.r_[truth, truth + 7]).score == 1
+
+
+def test_a_stock_with_no_peer_is_unassociated():
+    x, truth = planted([8] * 5 + [1], days=4000)
+    net = cm.network(x)
+    assert net.groups[-1] == -1
+    assert net.compare(truth).score == 1
+
+
+def test_a_given_resolution_is_left_to_louvain():
+    net = cm.network(planted([50] * 2)[0])
+    assert net.refined
+    assert not net.at(resolution=2).refined
+    assert net.n_groups == 2 < net.at(resolution=2).n_groups < net.at(resolution=6).n_groups
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_real_groups_are_called_stable(method):
+    x, truth = planted([10] * 8)
+    net = cm.network(x, method)
+    assert net.compare(truth).score > 0.85
+    assert net.stability.verdict == "stable"
+    assert "The groups are stable" in repr(net)
+
+
+@pytest.mark.parametrize("method", ["partial", "truncated"])
+@pytest.mark.parametrize("stocks", [30, 100, 400])
+@pytest.mark.parametrize("market", [0, 1], ids=["pure noise", "a market and no sectors"])
+def test_groups_in_noise_are_called_noise(method, stocks, market):
+    net = cm.network(planted([stocks], market=market, strength=0)[0], method)
+    assert net.n_groups > 1
+    assert net.stability.is_noise
+    assert "no more stable than noise" in repr(net)
+
+
+def test_a_stock_that_changes_sector_is_unstable():
+    x, _ = planted([10] * 8)
+    x[500:, [0, 79]] = x[500:, [79, 0]]
+    stability = cm.network(x).stability
+    assert stability.by_stock[[0, 79]].max() < 0.1 < 0.8 < stability.by_stock[1:79].min()
+    assert np.sort(stability.by_group)[2:].tolist() == [1] * 6
+
+
+def test_a_stock_that_never_moves_in_one_half():
+    x, _ = planted([10] * 8)
+    x[:500, 3] = 0
+    stability = cm.network(x).stability
+    assert stability.verdict == "stable"
+    assert stability.by_stock[3] == 0
+
+
+def test_stability_is_unknown_without_two_halves():
+    x, _ = planted([10] * 8)
+    for net in (cm.network(matrix=np.cov(x.T)), cm.network(x[:16], "truncated")):
+        assert net.stability.verdict == "unknown"
+        assert not net.stability.is_noise
+        assert "unknown" in repr(net)
+        assert np.isnan(net.group_table()["stability"]).all()
