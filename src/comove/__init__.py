@@ -15,6 +15,7 @@ _HOMES = {
     "Returns": "data.result",
     "SimulatedMarket": "data.simulation",
     "Story": "ica.story",
+    "WindowWarning": "history.rolling",
     "download": "data.download",
     "jade": "ica.fit",
     "network": "graph.fit",
@@ -23,6 +24,7 @@ _HOMES = {
     "report": "view.report",
     "returns": "data.cleaning",
     "rolling": "history.rolling",
+    "shrunk_covariance": "graph.shrinkage",
     "simulate_market": "data.simulation",
 }
 _PACKAGES = ("kernels", "reference", "view")
