@@ -40,25 +40,24 @@ def test_workers_follow_affinity_and_the_environment(monkeypatch):
     assert (count_workers(None), count_workers(9)) == (2, 9)
 
 
-def test_the_last_call_out_restores_the_callers_blas_threads():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def blas_threads():
+    """Those of the BLAS in NumPy's wheel; other packages bring builds that have only one."""
+    return [pool["num_threads"] for pool in threadpool_info() if "numpy.libs" in pool["filepath"]]
 
-    with serial_blas:
-        pass
+
+def test_the_last_call_out_restores_the_callers_blas_threads():
     with threadpool_limits(2):
         with serial_blas:
             with serial_blas:
-                assert 1 in threads()
-            assert 1 in threads()
-        assert threads() == {2}
+                assert blas_threads() == [1]
+            assert blas_threads() == [1]
+        assert blas_threads() == [2]
 
 
 def test_blas_is_held_from_any_thread_whoever_limited_it_first():
     def inside():
         with serial_blas:
-            return min(pool["num_threads"] for pool in threadpool_info())
+            return blas_threads()
 
-    inside()
     with threadpool_limits(2):
-        assert interruptibly(inside) == 1
+        assert interruptibly(inside) == [1]

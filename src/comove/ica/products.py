@@ -31,6 +31,8 @@ def pieces(length: int, work: float, longest: int = 2**62) -> list[slice]:
 
 def add_up(team: Team, term: Callable[[slice], np.ndarray], parts: list[slice]) -> np.ndarray:
     """The sum of ``term(part)``, in a fixed order and with only a few terms held at once."""
+    if len(parts) == 1:
+        return term(parts[0])
     waves = (team.map(term, parts[at : at + TERMS_HELD]) for at in range(0, len(parts), TERMS_HELD))
     return reduce(iadd, chain.from_iterable(waves))
 
