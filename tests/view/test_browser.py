@@ -206,6 +206,27 @@ def test_a_fit_of_a_bare_frame_on_a_phone(browser, market, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+@pytest.mark.parametrize("bare", [False, True])
+def test_a_long_panel_is_thinned_as_python_thins_it(browser, minutes, tmp_path, bare):
+    ica = cm.jade(minutes.frame if bare else minutes)
+    with opened(browser, cm.report(minutes, tmp_path / "page.html", ica=ica), width=800) as page:
+        for ticker in "BC":
+            pick(page, ticker)
+            assert_shows(page, ica, ticker)
+        assert "Every number is computed on all rows" in page.text_content("#events")
+        assert "Thinned" in page.text_content("#thresholded-jade")
+
+
+def test_a_plain_array_of_three_prices(browser, market, tmp_path):
+    prices = market.prices.to_numpy()[:, :3]
+    with opened(browser, cm.report(prices, tmp_path / "page.html"), width=800) as page:
+        assert page.locator("#picker option").all_text_contents() == ["0", "1", "2"]
+        pick(page, "2")
+        drawn = page.evaluate("document.getElementById('thresholded-jade').data[0]")
+        assert drawn["x"] == list(range(300))
+        np.testing.assert_allclose(drawn["y"], prices[:, 2], rtol=1e-6)
+
+
 def test_without_webgl_the_network_is_flat(browser, market, tmp_path):
     clean = cm.returns(market.prices.iloc[:120, ::5], "simple")
     refuse = """const get = HTMLCanvasElement.prototype.getContext;

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 import comove as cm
 from comove.view import layout, lettering
-from comove.view.steps import take_steps
+from comove.view.steps import Step, take_steps
 from comove.view.style import GREY, group_colour
 
 
@@ -74,6 +75,18 @@ def test_thinned_edges_are_real_and_owned_up_to(net):
     assert counts == sorted(set(counts))
     assert counts[-1] <= 40
     assert set(net.edges.nlargest(1, "weight").iloc[0, :2]) in edges
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.4, 0.9])
+def test_the_strongest_edges_are_each_stocks_best_and_then_its_next(share):
+    upper = np.triu(np.random.default_rng(0).random((60, 60)) - 0.5, 1).clip(0)
+    upper[:, -1] = 0  # One stock has no edge.
+    weights = upper + upper.T
+    place = (-weights).argsort().argsort()
+    edges = zip(*upper.nonzero(), strict=True)
+    ranked = sorted(edges, key=lambda ends: (min(place[ends], place.T[ends]), -weights[ends]))
+    found = Step(0.5, sparse.csr_array(weights), np.zeros(60, int)).strongest(share)
+    assert list(zip(*found, strict=True)) == ranked[: int(share * len(ranked))]
 
 
 def test_numbers_and_positions_carry_over_between_stops():

@@ -60,27 +60,27 @@ class Story:
     @property
     def prices(self) -> Any:
         """The price that ``returns`` builds."""
-        return self._prices(self._returns)
+        return self._prices(self._rebuilt_path)
 
     @property
     def remainder_prices(self) -> Any:
         """The price that ``remainder`` builds, from the same first price."""
-        return self._prices(self._actual - self._returns)
+        return self._prices(self._path(self._actual - self._returns))
 
     @property
     def actual_prices(self) -> Any:
         """The price that the actual returns build."""
-        return self._prices(self._actual)
+        return self._prices(self._actual_path)
 
     @property
     def correlation(self) -> float:
         """The correlation of ``prices`` with the actual price; NaN if either is flat."""
-        return _correlation(self._path(self._returns), self._path(self._actual))
+        return _correlation(self._rebuilt_path, self._actual_path)
 
     @property
     def benchmarks(self) -> dict[str, float]:
         """The same correlation for a straight "line", and for as many of its "own moves"."""
-        price, mean = self._path(self._actual), self._actual.mean()
+        price, mean = self._actual_path, self._actual.mean()
         moves = self._actual - mean
         kept = np.abs(moves) >= _threshold_keeping(moves, int(np.count_nonzero(self._kept)))
         return {
@@ -117,6 +117,14 @@ class Story:
     def _returns(self) -> np.ndarray:
         return self._baseline + (self._weighted * self._kept).sum(axis=0)
 
+    @cached_property
+    def _rebuilt_path(self) -> np.ndarray:
+        return self._path(self._returns)
+
+    @cached_property
+    def _actual_path(self) -> np.ndarray:
+        return self._path(self._actual)
+
     def _path(self, returns: np.ndarray) -> np.ndarray:
         labels = self._labels
         if labels.kind is None or labels.first_prices is None:
@@ -126,8 +134,8 @@ class Story:
     def _by_date(self, values: np.ndarray) -> Any:
         return self._labels.table(values, self._labels.dates)
 
-    def _prices(self, returns: np.ndarray) -> Any:
-        return self._labels.table(self._path(returns), self._labels.path_dates)
+    def _prices(self, path: np.ndarray) -> Any:
+        return self._labels.table(path.copy(), self._labels.path_dates)
 
 
 def dominant(model: Model, column: int, count: int | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -171,4 +179,9 @@ def _threshold_keeping(values: np.ndarray, count: int) -> float:
 def _correlation(a: np.ndarray, b: np.ndarray) -> float:
     """Pearson's correlation of two paths at any scale; NaN if either is flat."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return float(np.corrcoef(a / np.abs(a).max(), b / np.abs(b).max())[0, 1])
+        a, b = a / np.abs(a).max(), b / np.abs(b).max()
+        a -= a.sum() / len(a)
+        b -= b.sum() / len(b)
+        # np.corrcoef costs several times as much, and a report asks six times a stock.
+        ratio = float(a @ b / np.sqrt((a @ a) * (b @ b)))
+    return ratio / max(abs(ratio), 1)

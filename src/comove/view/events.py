@@ -23,6 +23,7 @@ from comove.view.style import (
     rule,
 )
 from comove.view.text import literal, time_axis
+from comove.view.thinning import is_long
 
 SCOPE_NAMES = {
     "market": "the market",
@@ -36,6 +37,9 @@ def shocks(ica: Decomposition, n: int = 25, groups: Any = None) -> go.Figure:
     """The rows of :meth:`Decomposition.largest_shocks` along time, coloured by what they struck."""
     table = pd.DataFrame(ica.largest_shocks(n, groups))
     days = time_axis(ica.labels.dates, ica.model.sources.shape[1])
+    if is_long(len(days)):  # The base line need only span the sample, and order any text labels.
+        struck = np.flatnonzero(pd.Index(days).isin(time_axis(table["date"])))
+        days = days[np.r_[0, struck, -1]]
     traces = [
         line(days, np.zeros(len(days), np.int8), "", GREY, showlegend=False, hoverinfo="skip")
     ]

@@ -46,16 +46,17 @@ def arrange(walk: Steps, dim: int) -> np.ndarray:
 
 def _pulls(step: Step) -> sparse.csr_array:
     """Each edge's pull: its weight beside its two ends' strongest, and more within a group."""
-    edges = step.weights.tocoo()
-    strongest = step.weights.max(axis=1).toarray().ravel()
-    pull = edges.data / strongest[edges.row] + edges.data / strongest[edges.col]
+    edges, degrees = step.weights, np.diff(step.weights.indptr)
+    row, col = np.arange(len(degrees)).repeat(degrees), edges.indices.astype(np.intp)
+    strongest = edges.max(axis=1).toarray().ravel()
+    pull = edges.data / strongest[row] + edges.data / strongest[col]
     # Few stocks part into groups by themselves, and need the room for their labels.
     extra = np.clip(len(step.groups) / 100, 1.5, _GROUP_PULL)
-    pull[step.groups[edges.row] == step.groups[edges.col]] *= extra
+    np.multiply(pull, extra, out=pull, where=step.groups[row] == step.groups[col])
     # Sharing out each stock's pull keeps a clique from collapsing into a knot.
-    total = np.bincount(edges.row, pull)
-    pull /= np.sqrt(total[edges.row] * total[edges.col])
-    return sparse.csr_array((pull, (edges.row, edges.col)), edges.shape)
+    total = np.bincount(row, pull)
+    pull /= np.sqrt(total[row] * total[col])
+    return sparse.csr_array((pull, edges.indices, edges.indptr), edges.shape)
 
 
 def _group_centres(pulls: sparse.csr_array, groups: np.ndarray) -> np.ndarray:

@@ -35,7 +35,12 @@ def sides(pixels: np.ndarray, letters: np.ndarray, size: float) -> np.ndarray:
         half = np.array([3.6 * letters[stock] + 1, 6])
         options = pixels[stock] + directions * (half + size / 2 + 1)
         halves[count + stock] = 0
-        overlap = np.clip(half + halves - np.abs(options[:, None] - centres), 0, 2 * halves)
+        # Only the boxes level with the stock, and then those beside it, can touch an option.
+        reach = 2 * half + size / 2 + 1
+        near = np.flatnonzero(np.abs(centres[:, 1] - pixels[stock, 1]) < reach[1] + halves[:, 1])
+        near = near[np.abs(centres[near, 0] - pixels[stock, 0]) < reach[0] + halves[near, 0]]
+        apart = np.abs(options[:, None] - centres[near])
+        overlap = np.clip(half + halves[near] - apart, 0, 2 * halves[near])
         chosen[stock] = overlap.prod(axis=2).sum(axis=1).argmin()
         centres[count + stock], halves[count + stock] = options[chosen[stock]], half
     return np.array(list(_SIDES))[chosen]

@@ -12,7 +12,7 @@ from comove.graph.result import Network
 from comove.ica.result import Decomposition
 from comove.runtime.progress import Progress
 from comove.runtime.threads import Team
-from comove.view import events, graph, matrices, offline, picker, stacks, words
+from comove.view import events, graph, matrices, offline, picker, stacks, thinning, words
 from comove.view.steps import take_steps
 from comove.view.text import literal
 
@@ -61,6 +61,7 @@ class Page:
             audit=words.audit_rows(audit.head(_AUDIT_ROWS)),
             n_audit=len(audit),
             n_stocks=frame.shape[1],
+            thinned=thinning.is_long(len(frame)) and thinning.STRETCHES,
             version=__version__,
             payload=offline.deflated(
                 {"figures": figures, "config": offline.CONFIG, **self._for_script}
@@ -96,7 +97,7 @@ class Page:
             self._figures["reliability"] = events.reliability(ica)
         self._progress.advance(note="stocks")
         shocks, first = words.shock_rows(ica, net), self._featured[0]
-        stocks = picker.pack(ica, first, self._progress)
+        stocks = picker.pack(ica, first, self._workers, self._progress)
         self._findings += [
             words.on_shocks(shocks),
             words.on_components(ica, reliability),

@@ -11,32 +11,34 @@ from comove.data.result import Returns
 from comove.ica.result import Decomposition
 from comove.runtime.checks import check_count
 from comove.view.style import INK, METHOD_COLOURS, lanes, line, return_format
-from comove.view.text import literal, time_axis
+from comove.view.text import literal
+from comove.view.thinning import note, points
 
 LANES = 8
 
 
 def prices(data: Returns, stocks: Sequence[Any] | None = None) -> go.Figure:
     """The prices of some stocks, by default the first eight, each on its own scale."""
-    return _stack(_checked(data).prices, stocks, "Prices", ",.5~r")
+    return _stack(_checked(data).prices, len(data.frame), stocks, "Prices", ",.5~r")
 
 
 def returns(data: Returns, stocks: Sequence[Any] | None = None) -> go.Figure:
     """The returns of some stocks, by default the first eight, each on its own scale."""
-    return _stack(_checked(data).frame, stocks, "Returns", return_format(data.kind))
+    frame = _checked(data).frame
+    return _stack(frame, len(frame), stocks, "Returns", return_format(data.kind))
 
 
 def components(ica: Decomposition, count: int = LANES) -> go.Figure:
     """The first ``count`` sources of a JADE or PCA fit, each on its own scale."""
     sources = ica.model.sources[: check_count(count, "count")].astype(np.float32)
-    x, colour = time_axis(ica.labels.dates, sources.shape[1]), METHOD_COLOURS[ica.method]
+    dates, rows, colour = ica.labels.dates, sources.shape[1], METHOD_COLOURS[ica.method]
     hover = "%{y:+.1f} sigma<extra></extra>"
     traces = [
-        line(x, source, f"Component {k}", colour, 0.8, hovertemplate=hover)
+        line(*points(dates, source, rows), f"Component {k}", colour, 0.8, hovertemplate=hover)
         for k, source in enumerate(sources)
     ]
     title = f"{'Independent' if ica.method == 'jade' else 'Principal'} components"
-    subtitle = f"The {len(sources)} of {ica.n_components} that explain most"
+    subtitle = f"The {len(sources)} of {ica.n_components} that explain most{note(rows)}"
     return lanes(traces, title, subtitle)
 
 
@@ -46,16 +48,16 @@ def _checked(data: Returns) -> Returns:
     return data
 
 
-def _stack(frame: pd.DataFrame, stocks: Any, title: str, number: str) -> go.Figure:
+def _stack(frame: pd.DataFrame, rows: int, stocks: Any, title: str, number: str) -> go.Figure:
     if stocks is None:
         stocks = frame.columns[:LANES]
     shown = frame[[stocks] if isinstance(stocks, str) else list(stocks)]
     if shown.empty:
         raise ValueError("stocks must name at least one stock")
-    x, hover = time_axis(frame.index), f"%{{y:{number}}}<extra></extra>"
+    hover = f"%{{y:{number}}}<extra></extra>"
     traces = [
-        line(x, series.to_numpy(), literal(ticker), INK, 0.8, hovertemplate=hover)
+        line(*points(frame.index, series, rows), literal(ticker), INK, 0.8, hovertemplate=hover)
         for ticker, series in shown.items()
     ]
-    subtitle = f"{len(traces)} of {frame.shape[1]:,} stocks, each on its own scale"
+    subtitle = f"{len(traces)} of {frame.shape[1]:,} stocks, each on its own scale{note(rows)}"
     return lanes(traces, title, subtitle)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -27,15 +28,18 @@ class Step:
 
     def strongest(self, share: float) -> tuple[np.ndarray, np.ndarray]:
         """The two ends of ``share`` of the edges: each stock's best, then its next, and so on."""
-        edges = self.weights.tocoo()
         if share >= 1:
+            edges = self.weights.tocoo()
             return edges.row[edges.row < edges.col], edges.col[edges.row < edges.col]
+        count = int(share * self.n_edges)
+        leading = _leading(self.weights, count)
+        edges = leading.tocoo()
         order = np.argsort(edges.row - edges.data / (2 * edges.data.max(initial=1)), kind="stable")
         place = np.empty(edges.nnz)
-        place[order] = np.arange(edges.nnz) - self.weights.indptr[edges.row[order]]
+        place[order] = np.arange(edges.nnz) - leading.indptr[edges.row[order]]
         merit = sparse.csr_array((1 / (1 + place), (edges.row, edges.col)), edges.shape)
-        best = sparse.triu(merit.maximum(merit.T) + self.weights / 1e9, format="coo")
-        kept = np.argsort(-best.data, kind="stable")[: int(share * self.n_edges)]
+        best = sparse.triu(merit.maximum(merit.T) + leading.maximum(leading.T) / 1e9, format="coo")
+        kept = np.argsort(-best.data, kind="stable")[:count]
         return best.row[kept], best.col[kept]
 
 
@@ -63,6 +67,18 @@ def take_steps(net: Network, quantiles: Sequence[float] = QUANTILES) -> Steps:
         steps[step] = replace(steps[step], groups=_carry(before, steps[step].groups, unused))
         unused = max(unused, steps[step].groups.max() + 1)
     return Steps([tickers[i] for i in order], steps, home)
+
+
+def _leading(weights: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Enough of each stock's best edges to hold ``count`` in all, so that few need sorting."""
+    degrees, depth = np.diff(weights.indptr), 1
+    while np.minimum(degrees, depth).sum() < 2 * count:  # An edge may count at both its ends.
+        depth *= 2
+    rows = (weights.data[start:stop] for start, stop in pairwise(weights.indptr))
+    floors = [np.partition(row, -depth)[-depth] if len(row) > depth else 0 for row in rows]
+    kept = np.flatnonzero(weights.data >= np.repeat(floors, degrees))
+    starts = kept.searchsorted(weights.indptr)
+    return sparse.csr_array((weights.data[kept], weights.indices[kept], starts), weights.shape)
 
 
 def _step(net: Network, quantile: float, order: np.ndarray) -> Step:

@@ -4,6 +4,7 @@ The report turns these figures to any stock without drawing them again. So whate
 stock is either a trace's ``y``, which the trace's ``meta`` names, or a field of ``layout.meta``.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,25 @@ from comove.view.style import (
     line,
     return_format,
 )
-from comove.view.text import literal, time_axis
+from comove.view.text import literal
+from comove.view.thinning import note, points
 
 N_DOMINANT = 4
 _MONEY = {"yhoverformat": ",.5~r"}
 _RIVALS = {**METHOD_NAMES, "line": "straight line", "own": "own moves"}
+# The series by their names in ``meta``: those of a story with no threshold, and of one with.
+WHOLE: dict[str, Callable[[Story], Any]] = {
+    "remainder": lambda story: story.remainder,
+    "dominant": lambda story: story.prices,
+    "residual": lambda story: story.remainder_prices,
+}
+SPARSE: dict[str, Callable[[Story], Any]] = {
+    "rebuilt": lambda story: story.prices,
+    "thresholded": lambda story: story.returns,
+    "shocks": lambda story: np.where(
+        (np.abs(np.asarray(story.weighted).T) >= story.threshold).any(axis=0), story.returns, np.nan
+    ),
+}
 
 
 def weighted(
@@ -44,11 +59,11 @@ def weighted(
         _series(fit, f"weighted{i}", values, f"Component %{{meta.components[{i}]}}", colour, 0.8)
         for i, values in enumerate(np.asarray(story.weighted).T)
     ]
-    traces.append(_series(fit, "remainder", story.remainder, "Everything else", MUTED, 0.8))
+    traces.append(_named(fit, story, "remainder", "Everything else", MUTED, 0.8))
     return lanes(
         [{**trace, "hovertemplate": f"%{{y:{number}}}<extra></extra>"} for trace in traces],
         f"%{{meta.stock}}: dominant {METHOD_NAMES[fit.method]} components",
-        "With the mean, these add up to its returns",
+        f"With the mean, these add up to its returns{note(_rows(fit))}",
         {"matches": "y", "nticks": 4, "tickformat": _ticks(fit)},
         lane_height=80,
         meta=captions(story, {}),
@@ -66,7 +81,7 @@ def reconstruction(
     stories = tell(ica, stock, n_dominant, threshold=0)
     story = stories[fit.method]
     traces = [
-        _series(fit, "residual", story.remainder_prices, "Residual", GREY, 1.2) | _MONEY,
+        _named(fit, story, "residual", "Residual", GREY, 1.2) | _MONEY,
         *_price_and_rebuilt(fit, story, "dominant"),
     ]
     title = f"%{{meta.stock}} from {len(story.components)} {METHOD_NAMES[fit.method]} components"
@@ -91,12 +106,11 @@ def thresholded(
     fit = ica.principal if pca else ica
     stories = tell(ica, stock, n_dominant, n_shocks=n_shocks, threshold=threshold)
     story, colour = stories[fit.method], METHOD_COLOURS[fit.method]
-    struck = (np.abs(np.asarray(story.weighted)) >= story.threshold).any(axis=1)
     below = {"yaxis": "y2", "showlegend": False}
     traces = [
         *_price_and_rebuilt(fit, story, "rebuilt"),
-        _series(fit, "thresholded", story.returns, "", colour) | below | {"hoverinfo": "skip"},
-        _series(fit, "shocks", np.where(struck, story.returns, np.nan), "Shock", colour)
+        _named(fit, story, "thresholded", "", colour) | below | {"hoverinfo": "skip"},
+        _named(fit, story, "shocks", "Shock", colour)
         | {**below, "mode": "markers", "marker": {"size": 5, "color": colour}}
         | {"yhoverformat": return_format(fit.labels.kind)},
     ]
@@ -135,15 +149,23 @@ def captions(story: Story, scores: dict[str, float]) -> dict[str, Any]:
 def _series(
     fit: Decomposition, key: str, values: Any, name: str, colour: str, width: float = 1
 ) -> dict:
-    x = time_axis(getattr(values, "index", fit.labels.dates), len(values))
-    return line(x, np.asarray(values), name, colour, width, meta=key)
+    x, y = points(getattr(values, "index", fit.labels.dates), values, _rows(fit))
+    return line(x, y, name, colour, width, meta=key)
+
+
+def _named(fit: Decomposition, story: Story, key: str, *look: Any) -> dict:
+    return _series(fit, key, (WHOLE | SPARSE)[key](story), *look)
+
+
+def _rows(fit: Decomposition) -> int:
+    return fit.model.sources.shape[1]
 
 
 def _price_and_rebuilt(fit: Decomposition, story: Story, key: str) -> list[dict]:
     price = "Running total of returns" if fit.labels.kind is None else "Price"
     return [
         _series(fit, "price", story.actual_prices, price, INK, 1.1) | _MONEY,
-        _series(fit, key, story.prices, "Rebuilt", METHOD_COLOURS[fit.method], 1.9) | _MONEY,
+        _named(fit, story, key, "Rebuilt", METHOD_COLOURS[fit.method], 1.9) | _MONEY,
     ]
 
 
@@ -173,7 +195,7 @@ def _scored(
     return figure(
         traces,
         title,
-        "Correlation of each path with the price",
+        f"Correlation of each path with the price{note(_rows(fit))}",
         annotations=tiles,
         meta=meta,
         height=height,

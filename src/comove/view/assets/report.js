@@ -11,7 +11,9 @@ function bytes(id) {
 const inflated = new Blob([bytes("payload")]).stream().pipeThrough(new DecompressionStream("deflate"));
 const page = await new Response(inflated).json();
 const floats = (name) => new Float32Array(bytes(`array-${name}`));
-const arrays = picker && { jade: floats("jade"), pca: floats("pca"), returns: floats("returns") };
+const arrays = page.spans
+  ? { times: new Int32Array(bytes("array-times")), values: floats("values") }
+  : picker && { jade: floats("jade"), pca: floats("pca"), returns: floats("returns") };
 
 function draw(id, { data, layout }, options) {
   byId(id).style.height = `${layout.height + 2}px`; // Or a resize would lose the figure's height.
@@ -49,19 +51,34 @@ function series(index, method) {
   };
 }
 
+// The points of each named series: added up here or, for a long panel, thinned by picker.py.
+function points(index, method) {
+  if (!page.spans) {
+    const values = series(index, method);
+    return (name) => ({ x: page.dates.slice(-values[name].length), y: values[name] });
+  }
+  const { weights, thresholded } = page.stocks[index][method];
+  const line = (key, weight = 1) => ({
+    x: Array.from(arrays.times.subarray(...page.spans[key]), (t) => page.dates[t]),
+    y: Array.from(arrays.values.subarray(...page.spans[key]), (value) => value * weight),
+  });
+  return (name) => {
+    const rank = name.match(/^weighted(\d+)/)?.[1];
+    if (rank) return line(`${method} ${thresholded.components[rank]}`, weights[rank]);
+    return line(name === "price" ? `${index} price` : `${index} ${method} ${name}`);
+  };
+}
+
 function showStock() {
   const index = picker.selectedIndex;
   const stock = page.stocks[index];
-  const values = { jade: series(index, "jade"), pca: series(index, "pca") };
+  const lines = { jade: points(index, "jade"), pca: points(index, "pca") };
   byId("chosen").textContent = stock.ticker;
   for (const [id, template] of Object.entries(page.templates)) {
     const [name, method] = id.split("-");
     const { data, layout } = structuredClone(template);
     layout.meta = stock[method][name] ?? stock[method].reconstruction;
-    for (const trace of data) {
-      trace.y = values[method][trace.meta];
-      trace.x = page.dates.slice(-trace.y.length);
-    }
+    for (const trace of data) Object.assign(trace, lines[method](trace.meta));
     draw(id, { data, layout });
   }
 }
