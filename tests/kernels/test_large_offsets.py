@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from comove import kernels, reference
-from comove.kernels import _ica
+from comove.kernels import _graph, _ica
 from comove.reference.ica.pairs import pairs
 
 MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
@@ -27,6 +27,7 @@ def test_a_panel_whose_strides_span_more(instruction_set, turned):
     x[:] = np.random.default_rng(0).normal(size=x.shape)
     x = x.T if turned else x
     np.testing.assert_allclose(kernels.cumulants(x), reference.cumulants(x), atol=1e-12)
+    np.testing.assert_array_equal(kernels.average_ranks(x), reference.average_ranks(x))
     np.testing.assert_allclose(kernels.standardize(x).series, reference.standardize(x).series)
 
 
@@ -46,3 +47,22 @@ def test_the_last_pair_of_a_stack():
     blocks = n // _ica.SWEEP_BLOCK
     _ica.jacobi_sweep(stack, rotation, 0, 1, blocks * (blocks + 1) // 2 - 1, 1)
     assert sorted(stack[index.diagonal()[-2:], -1]) == pytest.approx([-1, 1])
+
+
+def test_the_far_corner_of_a_symmetric_matrix(instruction_set):
+    n = 50_000
+    matrix = vast(n, n)
+    matrix[-2, -1], matrix[-1, -2] = 3, 2
+    assert _graph.asymmetry(matrix, n - 70, n) == (1, 3)
+    strip = _graph.collect(matrix[-70:, -70:], np.zeros(n), n - 70)
+    assert (strip.columns.tolist(), strip.weights.tolist()) == ([n - 1], [3])
+
+
+def test_a_graph_whose_entries_lie_further(instruction_set):
+    triangles = np.kron(np.eye(2), 1 - np.eye(3))
+    starts = 2**31 + 2 * np.arange(7)
+    graph = _graph.Rows(starts, vast(1, 2**31 + 12, np.int32)[0], vast(1, 2**31 + 12)[0])
+    _graph.mirror(_graph.collect(triangles, np.zeros(6), 0), 0, graph, starts.copy())
+    assert _graph.is_tidy(graph, 0, 6, starts.copy())
+    score, labels = _graph.louvain(graph, 1.0, 0, True, [])
+    assert (score, labels.tolist()) == (0.5, [0, 0, 0, 1, 1, 1])

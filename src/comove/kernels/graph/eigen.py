@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import eigh
 
 from comove.kernels import _graph
 from comove.kernels.graph.precision import products_of_rows
 from comove.reference.graph.checks import as_operand, check_pairs
 from comove.runtime.blas import serial_blas
 from comove.runtime.checks import check_finite
+from comove.runtime.lapack import largest_eigenpairs
 from comove.runtime.threads import Team, spans
 
 _BLOCK = _graph.LANCZOS_BLOCK
@@ -45,11 +45,7 @@ def _of_matrix(matrix: np.ndarray, count: int, iterate: bool) -> tuple[np.ndarra
     if iterate and (found := _lanczos(lambda block: (block @ matrix)[None], n, n, count)):
         eigenvalues, weights, basis = found
         return eigenvalues, basis.T @ weights
-    eigenvalues, eigenvectors = eigh(matrix, subset_by_index=(n - count, n - 1), check_finite=False)
-    if len(eigenvalues) < count:
-        # LAPACK's search for a subset can come back short where eigenvalues repeat.
-        eigenvalues, eigenvectors = np.linalg.eigh(matrix)
-    return eigenvalues[::-1][:count], eigenvectors[:, ::-1][:, :count]
+    return largest_eigenpairs(matrix, count)
 
 
 def _of_factor(factor: np.ndarray, count: int, team: Team) -> tuple[np.ndarray, np.ndarray] | None:
