@@ -38,12 +38,14 @@ static double measure_modularity(cm_csr graph, const int32_t *labels, double res
         int64_t e = graph.starts[i], end = graph.starts[i + 1];
         for (; e + 4 <= end; e += 4)
             for (int k = 0; k < 4; k++)
-                within[k] += graph.weights[e + k] * share[labels[graph.columns[e + k]] == labels[i]];
+                within[k] +=
+                    graph.weights[e + k] * share[labels[graph.columns[e + k]] == labels[i]];
         for (; e < end; e++)
             within[0] += graph.weights[e] * share[labels[graph.columns[e]] == labels[i]];
     }
     if (total == 0) return 0;
-    for (ptrdiff_t i = 0; i < graph.rows; i++) expected += (totals[i] / total) * (totals[i] / total);
+    for (ptrdiff_t i = 0; i < graph.rows; i++)
+        expected += (totals[i] / total) * (totals[i] / total);
     return (within[0] + within[1] + within[2] + within[3]) / total - resolution * expected;
 }
 

@@ -33,7 +33,8 @@ CM_INLINE void lanczos_project(const double *rows, ptrdiff_t count, ptrdiff_t le
 
 /* images[b] += sum over r of dots[b][r] rows[r]. */
 CM_INLINE void lanczos_combine(const double *rows, ptrdiff_t count, ptrdiff_t length,
-                               const double *dots, ptrdiff_t dot_stride, int block, double *images) {
+                               const double *dots, ptrdiff_t dot_stride, int block,
+                               double *images) {
     ptrdiff_t t = 0;
     for (; t + LANCZOS_WIDTH * DOUBLES <= length; t += LANCZOS_WIDTH * DOUBLES) {
         vdouble sums[LANCZOS_BLOCK][LANCZOS_WIDTH];

@@ -189,7 +189,8 @@ static void louvain_solve(louvain_search *s, louvain_level *level, int depth) {
         louvain_coarsen(s, level, &coarse);
         if (!s->status) louvain_solve(s, &coarse, depth + 1);
         if (!s->status && coarse.groups < groups) {
-            for (ptrdiff_t i = 0; i < nodes; i++) level->labels[i] = coarse.labels[level->labels[i]];
+            for (ptrdiff_t i = 0; i < nodes; i++)
+                level->labels[i] = coarse.labels[level->labels[i]];
             if (s->polish) louvain_move(s, level, 1);
             else louvain_renumber(s, level);
         }
@@ -214,7 +215,8 @@ static int run_louvain(cm_csr graph, double resolution, uint64_t seed, int polis
         s.banks = reals + 4 * room;
         s.touched = wholes, s.queue = wholes + room, s.spare = wholes + 2 * room;
         double total = 0;
-        for (ptrdiff_t i = 0; i < graph.rows; i++) total += level.degrees[i] = node_degree(graph, i);
+        for (ptrdiff_t i = 0; i < graph.rows; i++)
+            total += level.degrees[i] = node_degree(graph, i);
         s.pull = resolution / total;
         s.tolerance = 1e-11 * (1 + resolution);
         s.status = CM_DONE;

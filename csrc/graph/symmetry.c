@@ -24,7 +24,8 @@ static double measure_asymmetry(const double *matrix, ptrdiff_t n, ptrdiff_t fir
                 vdouble upper = zero, lower = zero;
                 if (j + DOUBLES <= right) {
                     upper = VDOUBLE(row + j);
-                    for (int lane = 0; lane < DOUBLES; lane++) lower[lane] = matrix[(j + lane) * n + i];
+                    for (int lane = 0; lane < DOUBLES; lane++)
+                        lower[lane] = matrix[(j + lane) * n + i];
                 } else {
                     for (int lane = 0; j + lane < right; lane++) {
                         upper[lane] = row[j + lane];

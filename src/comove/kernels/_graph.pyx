@@ -158,7 +158,8 @@ def mirror(Rows strip, ptrdiff_t origin, Rows graph, int64_t[::1] cursors):
         kernels().mirror_strip(strip.csr, origin, graph.csr, &cursors[0])
 
 
-def finish_partials(double[:, ::1] matrix, ptrdiff_t first, ptrdiff_t last, const double[::1] scale):
+def finish_partials(double[:, ::1] matrix, ptrdiff_t first, ptrdiff_t last,
+                    const double[::1] scale):
     with nogil:
         kernels().finish_partials(&matrix[0, 0], matrix.shape[0], first, last, &scale[0])
 
