@@ -124,7 +124,7 @@ def test_covariance_is_positive_definite_with_the_sample_variances(days, k):
 def test_mistakes_are_named():
     _, returns, fit = market()
     ticker = returns.frame.columns[0]
-    with pytest.raises(KeyError, match="'NOPE' is not among the 60 fitted stocks"):
+    with pytest.raises(KeyError, match="'NOPE' is not among the 60 stocks"):
         fit.reconstruct("NOPE")
     with pytest.raises(ValueError, match="not both"):
         fit.reconstruct(ticker, n_shocks=3, threshold=0.1)
@@ -151,4 +151,4 @@ def test_stocks_that_move_apart_are_no_market_and_no_group(hits, rest, scope):
     x = rng.normal(size=(4000, 40))
     x[7] = 4 * np.array([hits.get(stock, rest) for stock in range(40)])
     shocks = cm.jade(x, 20).largest_shocks(1, groups=np.arange(40) // 10)
-    assert (shocks.date[0], shocks.scope[0]) == (7, scope)
+    assert (shocks["date"][0], shocks["scope"][0]) == (7, scope)

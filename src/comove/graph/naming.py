@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from comove.data.labelling import as_table, find_column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,17 +34,7 @@ class Naming:
 
     def column(self, ticker: Any) -> int:
         """The column of a ticker or, if there are no tickers, of a column number."""
-        if self.tickers is None:
-            if isinstance(ticker, Integral) and 0 <= int(ticker) < len(self.order):
-                return int(ticker)
-            raise KeyError(
-                f"this network came from an array, so a stock is a column number from 0 to "
-                f"{len(self.order) - 1}, not {ticker!r}"
-            )
-        tickers = self.tickers.to_flat_index()
-        if ticker not in tickers:
-            raise KeyError(f"{ticker!r} is not among the {len(tickers):,} stocks of this network")
-        return int(tickers.get_loc(ticker))
+        return find_column(ticker, self.tickers, len(self.order))
 
     def by_stock(self, values: np.ndarray, name: str) -> Any:
         """One value a row, rearranged into one a column."""
@@ -71,12 +62,7 @@ class Naming:
 
     def table(self, **columns: Any) -> Any:
         """A DataFrame, or a structured array with the same columns."""
-        if self.tickers is None:
-            fields = [(name, values.dtype) for name, values in columns.items()]
-            return np.rec.fromarrays(list(columns.values()), fields).view(fields, np.ndarray)
-        import pandas as pd
-
-        return pd.DataFrame(columns)
+        return as_table(self.tickers is not None, columns)
 
 
 def check_node_ids(tickers: list[Any]) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 
 from comove.ica.contractions import Contraction, Evaluation
 from comove.ica.lbfgs import StepMemory
-from comove.ica.products import multiply
 from comove.ica.rotations import half_turned, polished
+from comove.runtime.products import multiply
 from comove.runtime.progress import Progress
 from comove.runtime.threads import Team
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from comove.ica.options import Options
-from comove.ica.products import multiply
 from comove.ica.rotations import nearest_rotation
 from comove.ica.solving import Solution, solve
 from comove.ica.whitening import Whitened, whiten
 from comove.kernels.backend import choose_backend
 from comove.runtime.blas import serial_blas
+from comove.runtime.products import multiply
 from comove.runtime.threads import Team, spans
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from comove.ica.lbfgs import STEPS_KEPT
 from comove.ica.options import Options
-from comove.ica.products import TERMS_HELD
 from comove.runtime.memory import available_memory, fits, require_memory
+from comove.runtime.products import TERMS_HELD
 
 
 class Cost(NamedTuple):

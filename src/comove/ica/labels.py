@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from comove.data.labelling import as_table, check_position, find_column
 from comove.data.panel import Panel, as_panel
 from comove.runtime.checks import as_floats, check_finite
 
@@ -63,28 +63,16 @@ class Labels:
 
     def records(self, **columns: Any) -> Any:
         """Named columns as a DataFrame, or as a structured array for a fit of an array."""
-        if self.tickers is None:
-            fields = [(name, values.dtype) for name, values in columns.items()]
-            return np.rec.fromarrays(list(columns.values()), dtype=fields)
-        import pandas as pd
-
-        return pd.DataFrame(columns)
+        return as_table(self.tickers is not None, columns)
 
     def column(self, stock: Any) -> int:
         """Where a ticker stands; for a fit of an array, a stock is its column number."""
-        if self.tickers is None:
-            return _position(stock, self.stocks, "stock")
-        if stock not in self.tickers:
-            raise KeyError(
-                f"{stock!r} is not among the {self.stocks} fitted stocks, whose tickers begin "
-                f"{', '.join(map(repr, self.tickers[:3]))}"
-            )
-        return self.tickers.get_loc(stock)
+        return find_column(stock, self.tickers, self.stocks)
 
     def row(self, date: Any, days: int) -> int:
         """Where a date stands; for a fit of an array, a date is its row number."""
         if self.dates is None:
-            return _position(date, days, "date")
+            return check_position(date, days, "date is a row")
         rows = np.arange(days)[self.dates.get_loc(date)] if date in self.dates else np.empty(0)
         if np.size(rows) != 1:
             raise KeyError(
@@ -130,11 +118,3 @@ class Labels:
             )
         panel.require_finite()
         return panel
-
-
-def _position(value: Any, length: int, name: str) -> int:
-    if not isinstance(value, Integral) or not -length <= int(value) < length:
-        raise KeyError(
-            f"the fit was of an array, so a {name} is a number below {length}, not {value!r}"
-        )
-    return int(value) % length

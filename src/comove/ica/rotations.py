@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from comove.ica.products import multiply
+from comove.runtime.products import multiply
 from comove.runtime.threads import Team, interruptibly
 
 

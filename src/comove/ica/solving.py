@@ -13,7 +13,6 @@ from comove.ica.contractions import (
 )
 from comove.ica.costs import choose_route
 from comove.ica.options import Options
-from comove.ica.products import multiply
 from comove.ica.rotations import polished
 from comove.ica.start import cold_start
 from comove.kernels.backend import choose_backend
@@ -21,6 +20,7 @@ from comove.reference.ica.jacobi import diagonalize
 from comove.reference.ica.pairs import pairs
 from comove.runtime.blas import serial_blas
 from comove.runtime.lapack import largest_eigenpairs
+from comove.runtime.products import multiply
 from comove.runtime.progress import Progress
 from comove.runtime.threads import Team
 

@@ -5,8 +5,8 @@ from types import ModuleType
 
 import numpy as np
 
-from comove.ica.products import multiply
 from comove.ica.rotations import nearest_rotation
+from comove.runtime.products import multiply
 from comove.runtime.threads import Team
 
 _DAYS_PER_COMPONENT = 10

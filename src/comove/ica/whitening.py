@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comove.ica.products import gram, multiply
 from comove.runtime.lapack import largest_eigenpairs
+from comove.runtime.products import gram, multiply
 from comove.runtime.threads import Team
 
 _RANK_TOLERANCE = 1e-12

@@ -12,8 +12,8 @@ from types import ModuleType
 import numpy as np
 
 from comove.ica.contractions.base import Contraction, Evaluation, Operator
-from comove.ica.products import add_up, multiply, pieces
 from comove.reference.ica.pairs import pairs
+from comove.runtime.products import add_up, multiply, pieces
 from comove.runtime.threads import Team, spans
 
 Rows = Callable[[slice], np.ndarray]

@@ -6,8 +6,8 @@ from types import ModuleType
 import numpy as np
 
 from comove.ica.contractions.base import Contraction, Evaluation
-from comove.ica.products import gram, multiply
 from comove.reference.ica.pairs import pairs
+from comove.runtime.products import gram, multiply
 from comove.runtime.threads import Team, spans
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from comove.kernels import _graph
-from comove.kernels.graph.precision import products_of_rows
 from comove.reference.graph.checks import as_operand, check_pairs
 from comove.runtime.blas import serial_blas
 from comove.runtime.checks import check_finite
 from comove.runtime.lapack import largest_eigenpairs
+from comove.runtime.products import gram
 from comove.runtime.threads import Team, spans
 
 _BLOCK = _graph.LANCZOS_BLOCK
@@ -34,9 +34,9 @@ def leading_eigenpairs(
             # A matrix made by hand can repeat an eigenvalue many times, which Lanczos may not see.
             return _of_matrix(values, count, iterate=len(values) > 1500)
         if len(values) <= values.shape[1]:
-            return _of_matrix(products_of_rows(values, team), count, iterate=False)
+            return _of_matrix(gram(values, team), count, iterate=False)
         # F F' and F'F have the same eigenvalues, and F carries the eigenvectors across.
-        eigenvalues, across = _of_matrix(products_of_rows(values.T, team), count, iterate=False)
+        eigenvalues, across = _of_matrix(gram(values.T, team), count, iterate=False)
         return eigenvalues, _unit_columns(values @ across)
 
 

@@ -12,15 +12,14 @@ from comove.reference.graph.checks import as_square
 from comove.runtime.blas import serial_blas
 from comove.runtime.checks import as_floats
 from comove.runtime.memory import require_memory
+from comove.runtime.products import even_spans, gram
 from comove.runtime.threads import Team, spans
-
-_LONGEST_SUM = 16_384
 
 
 def row_products(rows: np.ndarray, *, workers: int | None = None) -> np.ndarray:
     """Compiled twin of :func:`comove.reference.row_products`."""
     with serial_blas, Team(workers) as team:
-        return products_of_rows(as_floats(rows, "rows", ("n", "T")), team)
+        return gram(as_floats(rows, "rows", ("n", "T")), team)
 
 
 def partial_correlations(matrix: np.ndarray, *, workers: int | None = None) -> np.ndarray:
@@ -56,39 +55,11 @@ def partial_factor(rows: np.ndarray, ridge: float, *, workers: int | None = None
         g /= np.sqrt(1 - np.einsum("it,it->i", g, g))[:, None]
 
     with serial_blas, Team(workers) as team:
-        root = products_of_rows(rows.T, team)
+        root = gram(rows.T, team)
         np.fill_diagonal(root, root.diagonal() + ridge)
         inverses = [_eliminate(root, block, team) for block in blocks]
-        team.map(solve, _pieces(stocks, 512))
+        team.map(solve, even_spans(stocks, 512))
     return factor
-
-
-def products_of_rows(rows: np.ndarray, team: Team) -> np.ndarray:
-    """``rows @ rows.T``, exactly symmetric, for a caller that holds BLAS to one thread."""
-    count, length = rows.shape
-    require_memory(8 * count * count, f"A matrix of {count:,} x {count:,}")
-    products = np.empty((count, count))
-    parts = _pieces(count, 512) if count * count * length > 2e7 else [slice(count)]
-
-    def fill(task: tuple[slice, slice, slice]) -> None:
-        a, b, terms = task
-        if terms.start:
-            products[a, b] += rows[a, terms] @ rows[b, terms].T
-        else:
-            np.matmul(rows[a, terms], rows[b, terms].T, out=products[a, b])
-        if a != b:
-            products[b, a] = products[a, b].T
-
-    # A tile on the diagonal is half the work, so those come last and even out the threads.
-    tiles = [(a, b) for k, a in enumerate(parts) for b in parts[:k]] + [(a, a) for a in parts]
-    for terms in spans(length, _LONGEST_SUM):
-        team.map(fill, [(a, b, terms) for a, b in tiles])
-    return products
-
-
-def _pieces(length: int, most: int) -> list[slice]:
-    """An even number of near-equal slices."""
-    return spans(length, -(-length // (2 * -(-length // (2 * most)))))
 
 
 def _inverse_root(block: np.ndarray) -> np.ndarray:
@@ -110,7 +81,7 @@ def _eliminate(matrix: np.ndarray, block: slice, team: Team) -> np.ndarray:
         np.matmul(rows[:, block] - rows[:, before] @ done.T, inverse.T, out=rows[:, block])
 
     if block.stop < len(matrix):
-        team.map(finish, _pieces(len(matrix) - block.stop, 512))
+        team.map(finish, even_spans(len(matrix) - block.stop, 512))
     return inverse
 
 

@@ -12,13 +12,13 @@ import numpy as np
 from scipy import sparse
 
 from comove.kernels import _graph
-from comove.kernels.graph.precision import products_of_rows
 from comove.kernels.graph.strips import Strips, Symmetric, assemble, to_scipy
 from comove.reference.graph.checks import as_operand, as_square, check_symmetric
 from comove.reference.graph.threshold import Links
 from comove.runtime.blas import serial_blas
 from comove.runtime.checks import check_finite, check_number, symmetry_tolerance
 from comove.runtime.memory import require_memory
+from comove.runtime.products import gram
 from comove.runtime.threads import Team, spans
 
 # How many standard errors of the sample a bar lies below the estimated cut-off.
@@ -136,7 +136,7 @@ def _by_row(source: Symmetric, quantile: float) -> Links:
         strips, cutoffs = _by_sampled_row(source, ahead)
     else:
         if source.factored:
-            source = Symmetric(products_of_rows(source.values, team), False, team)
+            source = Symmetric(gram(source.values, team), False, team)
         cutoffs = np.empty(n)
         team.map(
             lambda rows: _graph.kth_in_rows(source.values[rows], rows.start, ahead, cutoffs[rows]),

@@ -39,7 +39,7 @@ def test_eigenpairs_agree_with_twin(instruction_set, rng, stocks, days, form, wo
 @pytest.mark.parametrize("factors", [1, 12], ids=["flat spectrum", "factors"])
 def test_lanczos_needs_no_matrix(instruction_set, monkeypatch, shape, factors):
     factor = market(np.random.default_rng(0), *shape, factors)
-    monkeypatch.delattr(eigen, "products_of_rows")
+    monkeypatch.delattr(eigen, "gram")
     found = kernels.leading_eigenpairs(factor, 10, factored=True, workers=1)
     assert_eigenpairs(found, factor @ factor.T)
     threaded = kernels.leading_eigenpairs(factor, 10, factored=True, workers=3)

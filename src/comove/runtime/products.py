@@ -7,11 +7,13 @@ from operator import iadd
 
 import numpy as np
 
+from comove.runtime.memory import require_memory
 from comove.runtime.threads import Team, spans
 
 TERMS_HELD = 8
 _SHARED_FROM = 8e6  # multiply-adds, about a third of a millisecond
 _LONGEST_PIECE = 2e9
+_LONGEST_SUM = 8192
 _SHORTEST = 400
 _CACHED = 2**16  # values
 
@@ -55,20 +57,30 @@ def gram(a: np.ndarray, team: Team, *, lower: bool = False) -> np.ndarray:
     """``a @ a.T``, at half the cost of a general product. ``lower`` may leave the upper unset."""
     n, length = a.shape
     work = a.size * n / 2
+    require_memory(a.itemsize * n * n, f"A matrix of {n:,} x {n:,}")
     if work <= _SHARED_FROM:
         return a @ a.T
-    if length > 4 * n and n <= 512:
+    if length > 4 * n and n <= 256:
         return add_up(team, lambda part: a[:, part] @ a[:, part].T, pieces(length, work))
     out = np.empty((n, n), a.dtype)
 
-    def fill(tile: tuple[slice, slice]) -> None:
-        rows, columns = tile
-        np.matmul(a[rows], a[columns].T, out=out[rows, columns])
+    def fill(task: tuple[slice, slice, slice]) -> None:
+        rows, columns, terms = task
+        if terms.start:
+            out[rows, columns] += a[rows, terms] @ a[columns, terms].T
+        else:
+            np.matmul(a[rows, terms], a[columns, terms].T, out=out[rows, columns])
         if rows != columns and not lower:
             out[columns, rows] = out[rows, columns].T
 
-    # An even number of bands gives equal shares: a tile on the diagonal costs half of another.
-    bands = spans(n, -(-n // (2 * -(-n // 1400))))
+    # A tile on the diagonal is half the work, so those come last and even out the threads.
+    bands = even_spans(n, 700)
     tiles = [(rows, columns) for i, rows in enumerate(bands) for columns in bands[:i]]
-    team.map(fill, tiles + [(band, band) for band in bands])
+    for terms in spans(length, _LONGEST_SUM):
+        team.map(fill, [(*tile, terms) for tile in [*tiles, *zip(bands, bands, strict=True)]])
     return out
+
+
+def even_spans(length: int, most: int) -> list[slice]:
+    """An even number of near-equal slices of at most ``most`` items."""
+    return spans(length, -(-length // (2 * -(-length // (2 * most)))))
