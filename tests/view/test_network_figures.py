@@ -89,6 +89,15 @@ def test_the_strongest_edges_are_each_stocks_best_and_then_its_next(share):
     assert list(zip(*found, strict=True)) == ranked[: int(share * len(ranked))]
 
 
+def test_the_camera_takes_in_each_of_three_stocks(market):
+    figure = cm.view.network(cm.network(cm.returns(market.prices.iloc[:, :3])))
+    scene = figure.layout.scene
+    for stocks in figure.select_traces({"name": "stocks"}):
+        x, y, z = (np.array(stocks[axis]) * scene.aspectratio[axis] / 2 for axis in "xyz")
+        half_height = 1.001 * np.tan(np.pi / 8) * (scene.camera.eye.z - z)
+        assert (np.abs([x / 2.2, y]) <= half_height).all()
+
+
 def test_numbers_and_positions_carry_over_between_stops():
     net = cm.network(cm.returns(cm.simulate_market(80, 400).prices))
     walk = take_steps(net)

@@ -15,6 +15,7 @@ from comove.view.text import literal, literal_in_webgl
 
 MAX_EDGES = 8000
 _BOX = np.array([2.3, 1.3, 0.9])  # the 3D scene's width, height and depth
+_ASPECT = 2.2  # how much wider than high a desktop shows that scene
 _TINTED_GROUPS = 24
 _HALO = ", ".join(["0 0 2px white"] * 3)
 # How the report marks the chosen stock.
@@ -128,7 +129,10 @@ def _space(positions: np.ndarray) -> dict:
     axes = {f"{name}axis": {"visible": False, "range": [-1.08, 1.08]} for name in "xyz"[:dim]}
     if dim == 2:
         return {**axes, "dragmode": "pan"}
-    camera = {"eye": {"x": 0, "y": 0, "z": _distance(positions)}, "up": {"x": 0, "y": 1, "z": 0}}
+    camera = {
+        "eye": {"x": 0, "y": 0, "z": _distance(positions, _ASPECT)},
+        "up": {"x": 0, "y": 1, "z": 0},
+    }
     return {
         "scene": {
             **{name: {**axis, "showspikes": False} for name, axis in axes.items()},
@@ -204,10 +208,10 @@ def _stocks(step: Step, places: np.ndarray, tickers: list[str], written: np.ndar
     }
 
 
-def _distance(places: np.ndarray) -> float:
+def _distance(places: np.ndarray, aspect: float = np.inf) -> float:
     """How far off a camera must stand to take in these places, with its view of 45 degrees."""
-    _, y, z = (places * _BOX / 2).T
-    return float(np.max(z + np.abs(y) / np.tan(np.pi / 8)))
+    x, y, z = (places * _BOX / 2).T
+    return float(np.max(z + np.maximum(np.abs(x) / aspect, np.abs(y)) / np.tan(np.pi / 8)))
 
 
 def _pixels(places: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ def count(number: int, noun: str) -> str:
 def on_groups(net: Network, rows: list[dict[str, Any]]) -> Finding:
     """What the network found, and whether to believe it."""
     if not rows:
-        return Finding("No groups", "No two stocks are linked strongly enough to form one.", True)
+        return Finding("No groups", "No stocks are linked much more than the rest are.", True)
     stability, alone = net.stability, net.n_stocks - sum(row["size"] for row in rows)
     if stability.is_noise:
         advice = " Any method finds groups in noise, so do not rely on these."
