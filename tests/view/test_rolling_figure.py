@@ -11,7 +11,7 @@ def test_turnover_and_drift_by_date(market):
     for trace, series in (turnover, history.turnover), (drift, history.drift):
         assert np.isfinite(trace.y[1:]).all()
         np.testing.assert_array_equal(trace.y, series)
-        assert pd.DatetimeIndex(trace.x).equals(series.index)
+        assert list(pd.DatetimeIndex(trace.x)) == list(series.index)
 
 
 def test_a_method_that_did_not_run_is_left_out(market):

@@ -22,7 +22,7 @@ def test_stacks_hold_the_series_that_they_name(clean, ica):
         assert len({trace.yaxis for trace in figure.data}) == frame.shape[1]
         for trace in figure.data:
             np.testing.assert_allclose(trace.y, frame[trace.name], rtol=1e-6)
-            assert pd.DatetimeIndex(trace.x).equals(frame.index)
+            assert list(pd.DatetimeIndex(trace.x)) == list(frame.index)
 
 
 def test_stacks_ask_for_returns(market):

@@ -45,7 +45,7 @@ def test_every_shock_is_marked_and_the_scores_are_of_all_rows(minutes):
     assert len(cm.view.thresholded(ica, "B", threshold=0).data[-1].x) <= 2 * STRETCHES + 2
     base, *marks = cm.view.shocks(ica).data
     assert sum(len(trace.x) for trace in marks) == 25
-    assert pd.Index(base.x[[0, -1]]).equals(minutes.frame.index[[0, -1]])
+    assert list(pd.Index(base.x[[0, -1]])) == list(minutes.frame.index[[0, -1]])
 
 
 def test_a_panel_at_the_limit_is_drawn_whole(minutes):
