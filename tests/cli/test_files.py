@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -73,3 +74,24 @@ def test_whole_numbers_beside_blanks_stay_whole(tmp_path):
         index=False,
     )
     assert (tmp_path / "a.csv").read_text().split() == ["group,n", "6,1", ",1"]
+
+
+@pytest.mark.parametrize("rows", [0, 5, 30_000])
+def test_csv_is_what_pandas_writes(tmp_path, rows):
+    rng = np.random.default_rng(0)
+    times = pd.date_range("2020", periods=3, freq="min", tz="Asia/Tokyo")
+    choices = {
+        "odd": pd.Series([np.nan, -0.0, np.inf, 1e16, 1e-5, 5e-324]),
+        'a "name", quoted': pd.Series(["É", "a,b", 'a"b', "a\nb", None]),
+        "day": pd.Series(pd.to_datetime(["2020-01-02", None])),
+        "time": pd.Series(times),
+        "group": pd.Series([-1, None], dtype="Int64"),
+        "ticker": pd.Series(["0050", "NA"], dtype="category"),
+        "single": pd.Series([0.1, np.nan], dtype="float32"),
+        7203: pd.Series([True, False]),
+    }
+    frame = pd.DataFrame(
+        {name: cells.array[np.arange(rows) % len(cells)] for name, cells in choices.items()}
+    ).assign(value=rng.normal(size=rows) * 10.0 ** rng.integers(-20, 20, rows))
+    write_csv(frame, tmp_path / "a.csv", index=False)
+    assert (tmp_path / "a.csv").read_bytes() == frame.to_csv(index=False).encode()

@@ -1,12 +1,16 @@
 """Writing a command's results: all of them or none, and safe to open in a spreadsheet."""
 
 import argparse
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from comove.runtime.files import written_together
+
+_CELLS_AT_ONCE = 100_000
 
 
 @contextmanager
@@ -30,15 +34,37 @@ def write_csv(table: Any, path: Path, *, index: bool = True) -> None:
     import pandas as pd
 
     frame = pd.DataFrame(table)
-    frame = frame.reset_index(allow_duplicates=True) if index else frame.copy(deep=False)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "O":
-            codes, cells = frame.iloc[:, position].factorize(use_na_sentinel=False)
-            texts = pd.Index(list(map(_as_text, cells)), dtype=object)
-            frame.isetitem(position, texts.take(codes))
-    frame.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8")
+    frame = frame.reset_index(allow_duplicates=True) if index else frame
+    columns = [_floats_or_text(column) for _, column in frame.items()]
+    step = 1 + _CELLS_AT_ONCE // len(columns)
+    # to_csv writes the same text, but takes twice as long over each float.
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(_as_text, frame.columns)) + os.linesep)
+        for start in range(0, len(frame), step):
+            cells = [_spelled(column[start : start + step]) for column in columns]
+            file.write(os.linesep.join(map(",".join, zip(*cells, strict=True))) + os.linesep)
 
 
-def _as_text(cell: Any) -> Any:
+def _floats_or_text(column: Any) -> Any:
+    """A series as an array: of float64 if it is that, and otherwise of the text of its cells."""
+    import numpy as np
+
+    if column.dtype == np.float64:
+        return column.to_numpy()
+    codes, cells = column.factorize()
+    if cells.dtype.kind == "f":
+        cells = cells.to_numpy()  # An Index would spell a float32 with a float64's digits.
+    texts = map(_as_text, cells) if cells.dtype.kind == "O" else cells.astype(str).tolist()
+    return np.array([*texts, ""], object)[codes]
+
+
+def _spelled(values: Any) -> Any:
+    if values.dtype.kind == "O":
+        return values
+    return [repr(number) if number == number else "" for number in values.tolist()]
+
+
+def _as_text(cell: Any) -> str:
     formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if formula else cell
+    text = f"'{cell}" if formula else str(cell)
+    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",\r\n]', text) else text
