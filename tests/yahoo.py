@@ -25,6 +25,8 @@ class Ticker:
     def history(self, *, start, end, auto_adjust, **_):
         if self.ticker not in CLOSES:
             raise yfinance.exceptions.YFTzMissingError(self.ticker)
+        if pd.Timestamp(start) + pd.DateOffset(years=100) < pd.Timestamp(end or "today"):
+            raise yfinance.exceptions.YFException("over 100 years of daily bars in one request")
         zone, close = CLOSES[self.ticker]
         adjusted = close * DIVIDEND_FACTOR
         bars = dict.fromkeys(["Open", "High", "Low", "Close"], adjusted if auto_adjust else close)

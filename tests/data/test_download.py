@@ -27,6 +27,11 @@ def test_the_end_is_included():
     assert list(prices.index) == list(yahoo.DAYS[1:4])
 
 
+@pytest.mark.parametrize(("start", "end"), [(None, None), ("1900", None), ("1900", "2024")])
+def test_no_request_spans_over_a_century(start, end):
+    assert list(cm.download("AAPL", start, end).index) == list(yahoo.DAYS)
+
+
 def test_a_failed_ticker_is_named_and_costs_no_other():
     with pytest.warns(DataWarning, match="GONE, LOST"):
         prices = cm.download(["GONE", "AAPL", "LOST"])

@@ -11,8 +11,8 @@ from comove.data.audit import DataWarning
 from comove.data.reading import read_prices
 from comove.data.timeline import as_date
 
-# Given no start, yfinance sends one month. Yahoo's oldest prices are from the 1920s.
-_BEGINNING = "1927-01-01"
+# Given no start, yfinance sends one month, and Yahoo may refuse a request for over 100 years.
+_LONGEST = pd.DateOffset(years=99, months=11)
 
 
 def download(
@@ -46,9 +46,11 @@ def download(
     if not asked:
         raise ValueError("no ticker was given")
     limits.check_shape(0, len(asked))
-    first = as_date(start or _BEGINNING, "start").start_time.normalize()
     # yfinance leaves out the day that it is given as the end.
     after = None if end is None else as_date(end, "end").end_time.normalize() + pd.Timedelta(days=1)
+    first = min(after or pd.Timestamp.max, pd.Timestamp.now()).normalize() - _LONGEST
+    if start is not None:
+        first = max(first, as_date(start, "start").start_time.normalize())
     if after is not None and after <= first:
         raise ValueError("start= is later than end=")
     try:
