@@ -199,6 +199,11 @@ class _Cleaning:
         stale = (still > days / 2) & (days >= 20)
         texts = [f"price unchanged on {count / days:.0%} of rows" for count in still[stale]]
         self.findings.append(Findings("kept", texts, None, self.columns[stale]))
+        if len(still) >= 5 and still.min() >= (often := max(3, 0.01 * days)):
+            shut = days - np.count_nonzero(self.moves.any(axis=1))
+            if shut >= often:
+                text = f"no price changed on {shut:,} rows, as when closed days are filled forward"
+                self.findings.append(Findings("kept", text))
 
         prices, moves = self.prices, self.moves
         if not (remain := self.kept[self.columns]).all():

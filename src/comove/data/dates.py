@@ -57,7 +57,11 @@ def parse_dates(
     if labels.dtype.kind == "f":
         text = text.str.removesuffix(".0")
     if date_format is not None:
-        parsed = pd.to_datetime(text, format=date_format, errors="coerce", utc="%z" in date_format)
+        try:
+            utc = "%z" in date_format
+            parsed = pd.to_datetime(text, format=date_format, errors="coerce", utc=utc)
+        except re.error:
+            raise ValueError("date_format= has a code twice; %m is a month, %M a minute") from None
         return Stamps.of(_complete(parsed, text))
     if re.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?", text[0]):
         try:

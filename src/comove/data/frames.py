@@ -70,12 +70,26 @@ def holds_dates(values: pd.Index | pd.Series) -> bool:
     return values.dtype.kind == "O" and looks_like_date(str(values.array[0]).strip())
 
 
+def counts_time(values: pd.Index | pd.Series) -> bool:
+    """Whether numbers are Unix times or dates like 20240131. No price is as large and as steady."""
+    if values.dtype.kind not in "iuf" or values.hasnans or values.array[0] < 18e6:
+        return False
+    if not (values.is_monotonic_increasing or values.is_monotonic_decreasing):
+        return False
+    try:
+        return parse_dates(pd.Index(values.take([0, -1]))).instants.is_unique
+    except ValueError:
+        return False
+
+
 def _date_column(frame: pd.DataFrame) -> Any:
     dtypes = frame.dtypes.tolist()
     floats = dtypes.count(_FLOAT64) == len(dtypes)
     for position, name in enumerate([frame.columns[0]] if floats else frame.columns.tolist()):
         kind = dtypes[position].kind
         if kind in "MO" and holds_dates(frame.iloc[:, position]):
+            return name
+        if position in (0, 1, len(dtypes) - 1) and counts_time(frame.iloc[:, position]):
             return name
         # DATE is a ticker too, so the values must be too large for prices or returns.
         numbered = kind in "if" and name in _NUMBERED_DATES

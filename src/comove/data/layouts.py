@@ -16,7 +16,7 @@ from comove.data.hints import Hints
 from comove.data.lookalikes import refuse_bars
 from comove.data.numerals import holds_numbers, looks_like_number, to_numbers
 from comove.data.pivoting import pivot
-from comove.data.timeline import RepeatedDate, local_dates, merge_rows
+from comove.data.timeline import Arrival, RepeatedDate, local_dates, merge_rows
 
 _NO_STOCK = re.compile(r"volume|^(?:year|quarter|month|weekday)$")
 
@@ -29,6 +29,7 @@ class Block:
     dates: pd.Index
     tickers: list[str]
     fields: list[str]
+    arrival: Arrival | None = None
 
 
 def arrange(table: Table, hints: Hints, stock: str) -> Block:
@@ -88,6 +89,8 @@ class _Layout:
             and len(self.cells.columns) < 20
             and self._one_stock()
         ):
+            if self.cells[time].max() <= 2400:
+                times += "00"  # 930 is half past nine.
             times = times.str.zfill(6).str.replace(r"^(\d\d)(\d\d)", r"\1:\2:", regex=True)
         if not re.match(r"\d\d?:\d\d", str(times.iloc[0])):
             return labels
@@ -96,8 +99,12 @@ class _Layout:
 
     def _drop_nameless_columns(self) -> None:
         """Row numbers and blank columns go. Other numbers with no name mean that cells slipped."""
-        for at in [at for at in self.columns if at == 0 or not self.names[at]]:
+        unnamed = ("", *names.ROW_NUMBERS)
+        for at in [at for at in self.columns if at == 0 or self.names[at] in unnamed]:
             column = self.cells[at]
+            if self.names[at] in names.ROW_NUMBERS and _only_counts(column):
+                self.columns.remove(at)
+                continue
             whole = at == 0 and self.numeric[at] and not (column % 1 > 0).any()
             counts = whole and len(column) >= 10 and set(np.diff(column)) == {1}
             counts = counts or (whole and self.header.tickers is not None and column.iloc[0] == 0)
@@ -184,6 +191,8 @@ class _Layout:
     def _wide(self) -> Block:
         columns = [at for at in self.columns if self.numeric[at] or self._of_prices(at)]
         columns = [at for at in columns if not _NO_STOCK.search(self.keys[at])]
+        if "month" in self.keys:  # Otherwise DAY is a ticker.
+            columns = [at for at in columns if self.keys[at] != "day"]
         if not columns:
             raise ValueError("no column holds numbers")
         tickers = [self.names[at] for at in columns]
@@ -219,8 +228,9 @@ class _Layout:
         numbers = self._numbers(columns)
         # CRSP puts a minus sign on a price that is the midpoint of the bid and the ask.
         np.abs(numbers, out=numbers, where=[self.keys[at] == "prc" for at in columns])
-        values, labels, tickers, best = pivot(self.labels, stocks, numbers)
-        return self._in_order(values, labels, tickers, [self.names[columns[at]] for at in best])
+        values, labels, tickers, best, cells = pivot(self.labels, stocks, numbers)
+        fields = [self.names[columns[at]] for at in best]
+        return self._in_order(values, labels, tickers, fields, cells)
 
     def _numbers(self, columns: list[int]) -> np.ndarray:
         percent = self.hints.given.endswith("percent")
@@ -245,23 +255,29 @@ class _Layout:
         labels: pd.Series | pd.Index,
         tickers: list[str],
         fields: list[str],
+        cells: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> Block:
         if self.header.date is None:
             return Block(values, pd.RangeIndex(len(values)), tickers, fields)
         dates = pd.Index(labels)
         if isinstance(dates, pd.CategoricalIndex):
             dates = dates.astype(dates.categories.dtype)
-        if dates.hasnans:
-            undated = np.argwhere(~np.isnan(values[dates.isna()]))
+        dated = dates.notna()
+        if not dated.all():
+            undated = np.argwhere(~np.isnan(values[~dated]))
             if undated.size:
                 raise ValueError(f"a row has a price for {tickers[undated[0, 1]]} but no date")
-            values, dates = values[dates.notna()], dates.dropna()
+            values, dates = values[dated], dates[dated]
         if dates.empty:
             raise ValueError("it has no rows of prices")
         stamps = parse_dates(dates, self.hints.dayfirst, self.hints.date_format)
         days = local_dates(stamps, values)
         dates = (stamps.instants if days is None else days).as_unit("us")
-        return Block(*merge_rows(values, dates, pd.Index(tickers)), tickers, fields)
+        arrival = Arrival(stamps.instants, dates)
+        if cells is not None:
+            rows = (dated.cumsum() - 1)[cells[0]]
+            arrival = Arrival(stamps.instants[rows], dates[rows], cells[1])
+        return Block(*merge_rows(values, dates, pd.Index(tickers)), tickers, fields, arrival)
 
 
 def _rows_of_data(table: Table) -> pd.DataFrame:
@@ -279,6 +295,11 @@ def _rows_of_data(table: Table) -> pd.DataFrame:
     if not end:
         raise ValueError("it has no rows of prices")
     return cells if end == len(cells) else cells.iloc[:end].copy()
+
+
+def _only_counts(column: pd.Series) -> bool:
+    steady = column.is_monotonic_increasing or column.is_monotonic_decreasing
+    return column.dtype.kind in "iu" and (steady or column.min() == 0)
 
 
 def _split(name: str, fields: frozenset[str]) -> tuple[str, str] | None:

@@ -11,10 +11,12 @@ DATES = (
 TICKERS = (
     *("permno", "ticker", "symbol", "tickersymbol", "tic", "ric", "tscode", "code", "isin"),
     *("stock", "asset", "security", "instrument", "id", "name", "company", "variable"),
+    *("gvkey", "cusip", "sedol", "figi"),
 )
 ADJUSTED = (
     *("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjustedclosingprice"),
-    *("adjustedprice", "adjprice", "adjusted"),
+    *("adjustedprice", "adjprice", "adjustedcloseprice", "adjcloseprice", "closepriceadj"),
+    *("priceadj", "priceadjusted", "adjprc", "prcadj", "splitadjustedclose", "adjusted"),
 )
 CLOSES = (
     *("close", "closelast", "closeprice", "closingprice", "pxlast", "lastprice", "price"),
@@ -25,6 +27,8 @@ NOT_PRICES = (
     *("open", "high", "low", "volume", "vol", "adjvolume", "pxvolume", "amount", "turnover"),
     *("dividends", "stocksplits", "capitalgains", "change", "openint", "marketcap", "shares"),
 )
+# What pandas' reset_index calls the old row numbers, as it spells them.
+ROW_NUMBERS = ("index", "level_0")
 FIELDS = frozenset(ADJUSTED + CLOSES + RETURNS + NOT_PRICES)
 # LOW, OPEN, NAV and others are tickers too. These never are.
 SURELY_FIELDS = frozenset(name for name in FIELDS if len(name) > 4)

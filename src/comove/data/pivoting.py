@@ -1,6 +1,7 @@
 """From a long table, with a row for each stock and date, to a column for each stock."""
 
 import unicodedata
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,21 @@ from comove.data.tables import as_text
 from comove.data.timeline import clash, disagree
 
 
-def pivot(
-    dates: pd.Series, stock_column: pd.Series, numbers: np.ndarray
-) -> tuple[np.ndarray, pd.Index, list[str], np.ndarray]:
-    """The values, their rows' labels, their tickers, and the field that each stock's came from.
+class Pivoted(NamedTuple):
+    """``values`` is labels x tickers, and ``fields`` says which field each stock's came from.
+
+    ``cells`` holds the row and the column that each price went to, in the long table's order.
+    """
+
+    values: np.ndarray
+    labels: pd.Index
+    tickers: list[str]
+    fields: np.ndarray
+    cells: tuple[np.ndarray, np.ndarray]
+
+
+def pivot(dates: pd.Series, stock_column: pd.Series, numbers: np.ndarray) -> Pivoted:
+    """Spread a long table's prices over a column for each stock.
 
     ``numbers`` has a column for each field, best first. A stock gets the best that it has any of.
     """
@@ -32,7 +44,7 @@ def pivot(
     values[rows, stocks] = prices
     for at in np.flatnonzero(disagree(values[rows, stocks], prices))[:1]:
         raise clash(tickers[stocks[at]], labels[rows[at]], prices[at], values[rows[at], stocks[at]])
-    return values, labels, tickers, best
+    return Pivoted(values, labels, tickers, best, (rows, stocks))
 
 
 def _stocks(

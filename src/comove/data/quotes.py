@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +12,21 @@ import pandas as pd
 from comove.data.audit import Findings
 from comove.data.compounding import as_prices
 from comove.data.dates import Stamps, looks_like_date
-from comove.data.frames import as_dates, as_frame, as_pandas, holds_dates, pointing_to_reader
+from comove.data.frames import (
+    as_dates,
+    as_frame,
+    as_pandas,
+    counts_time,
+    holds_dates,
+    pointing_to_reader,
+)
 from comove.data.headers import NoTable
 from comove.data.hints import Hints
 from comove.data.limits import check_shape
+from comove.data.names import ROW_NUMBERS
 from comove.data.reading import read_frame
 from comove.data.result import Returns
-from comove.data.timeline import local_dates, merge_rows, window
+from comove.data.timeline import Arrival, local_dates, merge_rows, window
 from comove.runtime.checks import as_floats
 
 _NOT_A_TICKER = re.compile(r"(?im)close|volume|permno|unnamed: |^(?:price|high|year)$")
@@ -47,34 +56,45 @@ def as_quotes(data: Any, given: str = "prices", start: Any = None, end: Any = No
         raise ValueError("expected prices, not a path; read the file with comove.read_prices")
     if isinstance(data, Returns):
         data, given = data.prices, "prices"
-    frame = _one_column_a_stock(data, given)
+    frame, arrival = _one_column_a_stock(data, given)
     if frame.empty:
         raise ValueError(f"there are no prices: the data's shape is {frame.shape}")
     check_shape(*frame.shape)
     values, dates = frame.to_numpy(np.float64, na_value=np.nan), _row_labels(frame.index)
-
-    findings, repeated = [], dates[:0]
-    if isinstance(dates, pd.DatetimeIndex):
-        local = local_dates(Stamps.of(dates), values)
-        if local is not None and local.has_duplicates and local.nunique() < dates.nunique():
-            findings.append(Findings("aligned", "daily bars stamped at different times of day"))
-            values, dates = merge_rows(values, local, frame.columns)
-    if isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
-        if not dates.is_monotonic_increasing:
-            findings.append(Findings("sorted", "rows not in order of date, oldest first"))
-        if dates.has_duplicates:
-            repeated = dates[dates.duplicated()].unique()
-        values, dates = merge_rows(values, dates, frame.columns)
-
+    if values.shape[1] < 16:
+        values = np.asfortranarray(values)  # NumPy reduces slowly along short contiguous rows.
+    if arrival is None and isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
+        arrival = _arrival(dates, values)
+        values, dates = merge_rows(values, arrival.dates, frame.columns)
     rows = window(dates, start, end)
     values, dates = as_prices(values[rows], dates[rows], given)
-    if len(repeated):
-        where = np.flatnonzero(dates.isin(repeated))
-        findings.append(Findings("merged", "repeated date, whose rows agree", where))
-    return Quotes(values, dates, frame.columns, tuple(findings))
+    findings = () if arrival is None else tuple(_put_in_order(arrival, dates))
+    return Quotes(values, dates, frame.columns, findings)
 
 
-def _one_column_a_stock(data: Any, given: str) -> pd.DataFrame:
+def _arrival(stamps: pd.Index, values: np.ndarray) -> Arrival:
+    """The rows keep the caller's labels, unless daily bars must be aligned."""
+    local = local_dates(Stamps.of(stamps), values) if isinstance(stamps, pd.DatetimeIndex) else None
+    if local is not None and local.has_duplicates and Arrival(stamps, local).aligned():
+        return Arrival(stamps, local)
+    return Arrival(stamps, stamps)
+
+
+def _put_in_order(arrival: Arrival, dates: pd.Index) -> Iterator[Findings]:
+    """What it took to get from the rows as they came to ``dates``."""
+    if arrival.aligned():
+        yield Findings("aligned", "daily bars stamped at different times of day")
+    if not arrival.in_order():
+        yield Findings("sorted", "rows not in order of date, oldest first")
+    if len(repeated := arrival.repeated()):
+        rows = np.flatnonzero(dates.isin(repeated))
+        yield Findings("merged", "repeated date, whose rows agree", rows)
+
+
+def _one_column_a_stock(data: Any, given: str) -> tuple[pd.DataFrame, Arrival | None]:
+    """The data as a wide frame, and how its rows came if they had to be rearranged."""
+    if isinstance(data, list | tuple) and data and isinstance(data[0], pd.Series):
+        raise ValueError("expected one frame, not a list; join the stocks with pd.concat(axis=1)")
     if not any(hasattr(data, name) for name in ("to_frame", "collect", "columns")):
         if np.ma.isMaskedArray(data):
             data = np.ma.filled(data.astype(float), np.nan)
@@ -82,14 +102,15 @@ def _one_column_a_stock(data: Any, given: str) -> pd.DataFrame:
         array = array[:, None] if array.ndim == 1 else array
         if array.ndim == 2:
             check_shape(*array.shape)
-        return pd.DataFrame(as_floats(array, "prices", ("days", "stocks")), copy=False)
+        return pd.DataFrame(as_floats(array, "prices", ("days", "stocks")), copy=False), None
     frame = as_pandas(data)
     if frame.empty:
-        return frame
+        return frame, None
     if frame.columns.nlevels == frame.index.nlevels == 1:
         dated = as_frame(frame)
+        _refuse_transposed(dated)
         if _plainly_wide(dated):
-            return dated
+            return dated, None
     try:
         try:
             block = read_frame(frame, Hints(given=given))
@@ -97,13 +118,26 @@ def _one_column_a_stock(data: Any, given: str) -> pd.DataFrame:
             block = read_frame(frame, Hints(given=given, dates=False))
     except ValueError as error:
         raise pointing_to_reader(error) from None
-    return pd.DataFrame(block.values, block.dates, block.tickers, copy=False)
+    return pd.DataFrame(block.values, block.dates, block.tickers, copy=False), block.arrival
+
+
+def _refuse_transposed(frame: pd.DataFrame) -> None:
+    # A Shenzhen ticker such as 200012 is shaped like a month.
+    across = not frame.empty and holds_dates(frame.columns) and not str(frame.columns[0]).isdigit()
+    if across and not holds_dates(frame.index):
+        raise ValueError("the dates run across the columns; transpose the frame")
 
 
 def _plainly_wide(frame: pd.DataFrame) -> bool:
     """Whether every column holds numbers, and none is named like a field or a row number."""
-    if any(dtype.kind not in "fiu" for dtype in set(frame.dtypes.tolist())):
+    kinds = {dtype.kind for dtype in set(frame.dtypes.tolist())}
+    if not kinds <= set("fiu"):
         return False
+    if kinds != {"f"}:
+        # Whole numbers may be row numbers, or, beside dates that mostly repeat, stocks' codes.
+        counted = any(name in frame and frame[name].dtype.kind != "f" for name in ROW_NUMBERS)
+        if counted or (holds_dates(frame.index) and frame.index.nunique() <= len(frame) / 2):
+            return False
     return not _NOT_A_TICKER.search("\n".join(map(str, frame.columns.tolist())))
 
 
@@ -112,4 +146,4 @@ def _row_labels(labels: pd.Index) -> pd.Index:
     if isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex) and not labels.hasnans:
         return labels
     numbered = labels.dtype.kind == "i" and all(map(looks_like_date, labels[:20].astype(str)))
-    return as_dates(labels) if numbered or holds_dates(labels) else labels
+    return as_dates(labels) if numbered or holds_dates(labels) or counts_time(labels) else labels

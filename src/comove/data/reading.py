@@ -113,12 +113,20 @@ def read_frame(frame: pd.DataFrame, hints: Hints) -> Block:
 
 
 def _is_frame(source: Any) -> bool:
-    return hasattr(source, "collect") or hasattr(source, "columns")
+    numbers = isinstance(source, pd.Series) and source.dtype.kind in "fiu"  # Not one of paths.
+    return numbers or hasattr(source, "collect") or hasattr(source, "columns")
 
 
-def _files(source: str | os.PathLike[str] | Iterable[Any]) -> list[Path]:
+def _files(source: Any) -> list[Path]:
     files: list[Path] = []
-    for name in [source] if isinstance(source, str | os.PathLike) else source:
+    several = isinstance(source, Iterable) and not isinstance(source, str | bytes)
+    for name in source if several else [source]:
+        if not isinstance(name, str | os.PathLike):
+            raise ValueError(
+                "expected a path, a list of paths, an open file or one frame, not "
+                + type(source).__name__
+                + (f" of {type(name).__name__}" if several else "")
+            )
         path = Path(name).expanduser()
         if not path.is_dir():
             files.append(path)

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime, time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,9 @@ def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
     """Each bar's date at its own exchange, or None if the bars are intraday."""
     if stamps.clock.is_normalized:
         return stamps.clock
-    days = stamps.clock.normalize()
     if not _daily(stamps.clock, values):
         return None
+    days = stamps.clock.normalize()
     if stamps.instants.tz is None:
         return days
     if not days.has_duplicates and not stamps.clock.equals(stamps.instants.tz_convert(None)):
@@ -44,11 +44,38 @@ def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
 def _daily(clock: pd.DatetimeIndex, values: np.ndarray) -> bool:
     """Whether the best-quoted stocks each have about a day, or more, between their quotes."""
     quoted = ~np.isnan(values)
+    day = pd.Timedelta(hours=20) // pd.Timedelta(1, clock.unit)
     for column in np.argsort(-quoted.sum(axis=0), kind="stable")[:5]:
-        steps = np.diff(np.unique(clock.to_numpy()[quoted[:, column]]))
-        if steps.size and np.median(steps) < np.timedelta64(20, "h"):
+        steps = np.diff(np.sort(clock.asi8[quoted[:, column]], kind="stable"))
+        if np.count_nonzero(steps) > 2 * np.count_nonzero(steps >= day):
             return False
     return True
+
+
+class Arrival(NamedTuple):
+    """A table's rows as they came: the stamp of each, its date, and its stock if it has but one."""
+
+    stamps: pd.Index
+    dates: pd.Index
+    stocks: np.ndarray | None = None
+
+    def aligned(self) -> bool:
+        """Whether different stamps were given one date."""
+        return self.dates is not self.stamps and self.dates.nunique() < self.stamps.nunique()
+
+    def in_order(self) -> bool:
+        """Whether each stock's rows came oldest first."""
+        if self.stocks is None:
+            return bool(self.stamps.is_monotonic_increasing)
+        order = np.argsort(self.stocks, kind="stable")
+        return not (np.diff(self.stamps.asi8[order]) < 0)[np.diff(self.stocks[order]) == 0].any()
+
+    def repeated(self) -> pd.Index:
+        """The dates of the rows that came again."""
+        if self.stocks is None:
+            return self.dates[self.stamps.duplicated()]
+        cells = pd.Index(self.stocks * len(self.stocks) + self.stamps.factorize()[0])
+        return self.dates[cells.duplicated()]
 
 
 def merge_rows(
