@@ -121,3 +121,11 @@ def test_read_prices_takes_a_series_and_names_what_it_does_not_take():
 def test_a_date_format_with_months_for_minutes():
     with pytest.raises(ValueError, match="%M a minute"):
         cm.read_prices(io.StringIO("date,A\n13/01/2020 09:30,1.5\n"), date_format="%d/%m/%Y %H:%m")
+
+
+@pytest.mark.parametrize(("hours", "zone"), [(12, "UTC-04:00"), (100, "UTC")])
+def test_intraday_offsets_keep_their_instants_when_the_clocks_change(hours, zone):
+    times = pd.date_range("2024-11-01", periods=hours, freq="h", tz="America/New_York")
+    prices = cm.read_prices(io.StringIO(pd.DataFrame({"A": 1.5}, times).to_csv()))
+    assert list(prices.index) == list(times)
+    assert prices.index[0].utcoffset() == pd.Timestamp("2024", tz=zone).utcoffset()

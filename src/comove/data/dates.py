@@ -63,14 +63,22 @@ def parse_dates(
         except re.error:
             raise ValueError("date_format= has a code twice; %m is a month, %M a minute") from None
         return Stamps.of(_complete(parsed, text))
-    if re.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?", text[0]):
+    if iso := re.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+([+-]\d\d:\d\d)?)?", text[0]):
         try:
-            return Stamps.of(_complete(pd.to_datetime(text, format="ISO8601", cache=False), text))
+            if iso[1] is None:
+                return Stamps.of(_iso(text))
+            clock = _iso(text.str.replace(r"[+-]\d\d:\d\d$", "", regex=True))
+            if clock.tz is None:
+                return _zoned(_iso(text, utc=True).tz_localize(None), clock)
         except ValueError:
             pass  # Some later label is spelled another way, or is no date.
     if re.fullmatch(r"\d+(?:\.\d+)?", text[0]):
         return Stamps.of(_complete(_numbered(text), text))
     return _spelled(text, dayfirst)
+
+
+def _iso(text: pd.Index, utc: bool = False) -> pd.DatetimeIndex:
+    return _complete(pd.to_datetime(text, format="ISO8601", utc=utc, cache=False), text)
 
 
 def _complete(parsed: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
@@ -120,7 +128,11 @@ def _spelled(text: pd.Index, dayfirst: bool | None) -> Stamps:
     clock = _complete(midnights + since_midnight(local), text)
     if bare.equals(times):
         return Stamps.of(clock)
-    instants = _complete(midnights + since_midnight(times), text)
+    return _zoned(_complete(midnights + since_midnight(times), text), clock)
+
+
+def _zoned(instants: pd.DatetimeIndex, clock: pd.DatetimeIndex) -> Stamps:
+    """Times in their own offset if they share one, and otherwise in UTC, as ``instants`` are."""
     offsets = (clock - instants).unique()
     if len(offsets) > 1:
         return Stamps(instants.tz_localize("UTC"), clock)
