@@ -23,7 +23,7 @@ def route_costs(n: int, days: int, options: Options) -> dict[str, Cost]:
     m = n * (n + 1) / 2
     tensor = days * m * m / 1.8e11
     newton = 7e-4 + 8e-9 * m * m + m**3 / 1.5e11 + (10 + 0.15 * n) * (1.3e-4 + m * m * n / 7.5e10)
-    steps, overhead = 25 + 0.35 * n, 2.5e-4 + 1.2e-8 * days * n
+    steps, overhead = 25 + 0.35 * n + 0.4 * min(days / n, 60), 2.5e-4 + 1.2e-8 * days * n
     optimiser = 8 * n * n * (STEPS_KEPT + TERMS_HELD + 16)
     by_day = 64 * days * n + optimiser
     factors = 8 * m * (n + 256) * (TERMS_HELD + 1)
