@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import warnings
 from functools import cache
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -32,14 +32,16 @@ def selections(stocks, days, count, seed=2027):
     rng = np.random.default_rng([seed, stocks, days])
     names = ["sp500_wide", "us_large_2013_2017", "tokyo_wide_1986_1989", "sp500_ragged_1999_2021"]
     panels = cycle([np.diff(np.log(prices(name).to_numpy()), axis=0) for name in names])
-    while count:
-        if len(panel := next(panels)) < days:
+    for panel in islice(panels, 100 * count):
+        if len(panel) < days:
             continue
         span = panel[rng.integers(len(panel) - days + 1) :][:days]
         complete = np.flatnonzero(span.std(axis=0) > 0)
         if len(complete) >= stocks:
-            count -= 1
             yield np.ascontiguousarray(span[:, rng.choice(complete, stocks, replace=False)])
+            if not (count := count - 1):
+                return
+    raise ValueError(f"no real panel has {stocks} stocks over {days} days")
 
 
 def mixture(sources, days, seed=0, draw=lambda rng, shape: rng.laplace(size=shape)):

@@ -27,7 +27,7 @@ def run():
 
 
 def row(n, days):
-    real = days <= 2000
+    real = days <= 2000 and n <= 457
     panels = list(selections(n, days, 4 if n < 100 else 1)) if real else [market(n, days)]
     estimates = costs.route_costs(n, days, Options("jade"))
     chosen = costs.choose_route(n, days, Options("jade"))
