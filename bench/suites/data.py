@@ -1,8 +1,6 @@
 """Reading and cleaning, beside the bare pandas calls that check nothing."""
 
 import gzip
-import subprocess
-import sys
 import tempfile
 import warnings
 from functools import partial
@@ -23,11 +21,6 @@ def run():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         table("Cleaning", COLUMNS, cleaning())
-    command = [sys.executable, "-m", "comove", "--help"]
-    taken = seconds(partial(subprocess.run, command, check=True, capture_output=True))
-    table(
-        "Command line", ["Case", "Time", "At most"], [["comove --help", duration(taken), "0.3 s"]]
-    )
 
 
 def compare(case, theirs, ours, most=""):

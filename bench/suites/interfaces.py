@@ -46,7 +46,7 @@ def timings(stocks, days, folder):
         "read_prices": partial(cm.read_prices, path),
         "returns": partial(cm.returns, prices),
         **{f"jade, {name}": partial(cm.jade, data) for name, data in forms.items()},
-        "jade, estimator": partial(JADE(ica.n_components).fit, x),
+        "jade, estimator": partial(JADE("auto").fit, x),
         "pca": partial(cm.pca, x),
         **{f"network, {name}": partial(cm.network, data) for name, data in forms.items()},
         "ica.transform": partial(ica.transform, returns),

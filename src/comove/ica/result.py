@@ -17,8 +17,10 @@ from comove.ica.reliability import RELIABLE, split_half
 from comove.ica.shocks import largest_shocks
 from comove.ica.solving import Solution, contrast_of
 from comove.ica.story import Story
+from comove.runtime.blas import serial_blas
 from comove.runtime.checks import check_count
-from comove.runtime.memory import require_memory
+from comove.runtime.products import gram
+from comove.runtime.threads import Team
 
 _LEAST_OWN_VARIANCE = 1e-6
 
@@ -225,9 +227,8 @@ class Decomposition:
         loadings, days = self.model.loadings[:, :count], self.model.sources.shape[1]
         own = np.maximum(1 - np.square(loadings).sum(axis=1), _LEAST_OWN_VARIANCE)
         deviation = self.model.data.deviation * np.sqrt(days / (days - 1))
-        require_memory(8 * len(own) ** 2, f"The covariance of {len(own):,} stocks")
-        factors = loadings * deviation[:, None]
-        matrix = factors @ factors.T
+        with serial_blas, Team(self.options.workers) as team:
+            matrix = gram(loadings * deviation[:, None], team)
         matrix[np.diag_indices_from(matrix)] += own * deviation**2
         return self.labels.table(matrix, self.labels.tickers, self.labels.tickers)
 
