@@ -335,3 +335,13 @@ def test_real_panels():
     tokyo = cm.returns(panel("tokyo_wide_1986_1989")).frame
     assert tokyo.shape == (867, 657)
     assert tokyo.mean(axis=1).idxmin() == pd.Timestamp("1987-10-20")
+
+
+def test_a_volume_with_a_short_name_is_not_a_stock(prices):
+    volume = np.random.default_rng(0).integers(10**5, 10**6, len(prices))
+    bars = pd.DataFrame({"Open": prices["A"] * 1.01, "Last": prices["A"], "Vol": volume})
+    np.testing.assert_array_equal(cm.returns(bars).prices, prices[["A"]])
+    with pytest.raises(ValueError, match="'v' looks like a volume"):
+        cm.returns(bars.set_axis(["o", "c", "v"], axis=1), splits="keep")
+    visa = prices.rename(columns={"A": "v"})
+    np.testing.assert_array_equal(cm.returns(visa).prices, visa)

@@ -16,7 +16,8 @@ from comove.data.hints import Hints
 from comove.data.lookalikes import refuse_bars
 from comove.data.numerals import holds_numbers, looks_like_number, to_numbers
 from comove.data.pivoting import pivot
-from comove.data.timeline import Arrival, RepeatedDate, local_dates, merge_rows
+from comove.data.sessions import local_dates
+from comove.data.timeline import Arrival, RepeatedDate, merge_rows
 
 _NO_STOCK = re.compile(r"volume|^(?:year|quarter|month|weekday)$")
 

@@ -26,10 +26,11 @@ from comove.data.limits import check_shape
 from comove.data.names import ROW_NUMBERS
 from comove.data.reading import read_frame
 from comove.data.result import Returns
-from comove.data.timeline import Arrival, local_dates, merge_rows, window
+from comove.data.sessions import local_dates
+from comove.data.timeline import Arrival, merge_rows, window
 from comove.runtime.checks import as_floats
 
-_NOT_A_TICKER = re.compile(r"(?im)close|volume|permno|unnamed: |^(?:price|high|year)$")
+_NOT_A_TICKER = re.compile(r"(?im)close|volume|permno|unnamed: |^(?:price|high|year|vol|(?-i:v))$")
 
 
 @dataclass(frozen=True, eq=False)

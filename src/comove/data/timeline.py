@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from comove.data.dates import Stamps, parse_dates
+from comove.data.dates import parse_dates
+from comove.data.sessions import session_clock
 
 FREQUENCIES = {"daily": "D", "weekly": "W-FRI", "monthly": "M"}
 # Two exports of one price may differ in their last digits.
@@ -19,37 +20,6 @@ def spell(date: Any) -> str:
     if isinstance(date, pd.Timestamp) and date == date.normalize():
         return date.date().isoformat()
     return f"row {date}" if isinstance(date, int | np.integer) else str(date)
-
-
-def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
-    """Each bar's date at its own exchange, or None if the bars are intraday."""
-    if stamps.clock.is_normalized:
-        return stamps.clock
-    if not _daily(stamps.clock, values):
-        return None
-    days = stamps.clock.normalize()
-    if stamps.instants.tz is None:
-        return days
-    if not days.has_duplicates and not stamps.clock.equals(stamps.instants.tz_convert(None)):
-        return days
-    # Joining exchanges converts their bars to one zone, where Hong Kong's Monday can begin on
-    # Sunday. The bars that share a time of day are moved by a day if that clears the weekend.
-    codes = (stamps.clock - days).factorize()[0]
-    weekdays = days.day_of_week.to_numpy()
-    stay, later, earlier = (np.bincount(codes, (weekdays + by) % 7 > 4) == 0 for by in (0, 1, -1))
-    shift = np.select([stay, later, earlier], [0, 1, -1], 0)[codes]
-    return days + shift.astype("timedelta64[D]")
-
-
-def _daily(clock: pd.DatetimeIndex, values: np.ndarray) -> bool:
-    """Whether the best-quoted stocks each have about a day, or more, between their quotes."""
-    quoted = ~np.isnan(values)
-    day = pd.Timedelta(hours=20) // pd.Timedelta(1, clock.unit)
-    for column in np.argsort(-quoted.sum(axis=0), kind="stable")[:5]:
-        steps = np.diff(np.sort(clock.asi8[quoted[:, column]], kind="stable"))
-        if np.count_nonzero(steps) > 2 * np.count_nonzero(steps >= day):
-            return False
-    return True
 
 
 class Arrival(NamedTuple):
@@ -163,7 +133,7 @@ def period_ends(dates: pd.Index, frequency: str) -> np.ndarray:
     """The position of the last row of each day, week or month."""
     if not isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
         raise ValueError(f'frequency="{frequency}" needs dates, and these rows have none')
-    periods = parse_dates(dates).clock.to_period(FREQUENCIES[frequency]).asi8
+    periods = session_clock(parse_dates(dates)).to_period(FREQUENCIES[frequency]).asi8
     return np.flatnonzero(np.append(periods[1:] != periods[:-1], True))
 
 
