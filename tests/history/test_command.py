@@ -53,6 +53,25 @@ def test_the_tables_are_the_librarys(rolling, prices):
         np.testing.assert_allclose(table.iloc[:, -1], expected.iloc[:, -1], atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("options", "left"), [("--only network", "mixing"), ("--only pca --mixing", "groups")]
+)
+def test_two_runs_tables_are_never_mixed(rolling, options, left):
+    assert rolling("--mixing")[0] == 0
+    before = written()
+    code, said = rolling(options)
+    assert code == 1
+    assert f"{left}.csv is an earlier run's" in said
+    assert written() == before
+
+
+def test_a_file_that_only_shares_a_tables_name_is_left_alone(rolling):
+    Path("out").mkdir()
+    Path("out/mixing.csv").write_text("ticker,0")
+    assert rolling()[0] == 0
+    assert written()["mixing.csv"] == b"ticker,0"
+
+
 def test_one_method_on_expanding_monthly_windows(rolling):
     assert rolling("--only network --expanding --step monthly")[0] == 0
     assert "residuals.csv" not in written()
@@ -94,7 +113,7 @@ def test_a_ticker_is_never_a_formula(rolling, prices):
     ],
 )
 def test_an_error_leaves_earlier_results_as_they_were(rolling, options, message):
-    rolling("--only pca")
+    rolling("--only network")
     before = written()
     code, said = rolling(options)
     assert code == 1

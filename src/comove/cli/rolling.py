@@ -41,8 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from comove import view
+    from comove.history.result import tables_of
     from comove.history.rolling import rolling
 
+    tables = [*tables_of(getattr(args, "only", None))]
+    tables = [name for name in tables if name != "mixing" or "mixing" in args]
+    _refuse_leftovers(Path(args.out).expanduser(), set(tables_of(None)).difference(tables))
     jade = options.chosen(args, options.JADE)
     inputs = [*args.files, *([args.members] if "members" in args else [])]
     with output_folder(argparse.Namespace(out=args.out, files=inputs)) as folder:
@@ -58,11 +62,22 @@ def run(args: argparse.Namespace) -> None:
             **windows,
             **options.chosen(args, options.CLEANING | options.COMPUTING),
         )
-        for name in history.table_names:
-            if name != "mixing" or "mixing" in args:
-                write_csv(history.table(name), folder / f"{name}.csv", index=False)
+        for name in tables:
+            write_csv(history.table(name), folder / f"{name}.csv", index=False)
         view.save(view.history(history), folder / "history.html", "comove rolling")
         print(respell(str(history), args.parser), end="\n\n")
+
+
+def _refuse_leftovers(out: Path, unwritten: set[str]) -> None:
+    """An earlier run's table, left among this run's, would pass for one of them."""
+    for path in sorted(out / f"{name}.csv" for name in unwritten):
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(6) == b"as_of,":
+                    raise ValueError(
+                        f"{path} is an earlier run's, and this run would not replace it; remove "
+                        "it, or choose another folder with --out"
+                    )
 
 
 def _read_members(args: argparse.Namespace) -> Any:

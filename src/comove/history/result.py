@@ -16,6 +16,12 @@ _COMMON_TABLES = ("windows", "universe", "matches", "events", "audit", "failures
 _FACTOR_TABLES = ("sources", "residuals", "mixing")
 
 
+def tables_of(only: str | None) -> tuple[str, ...]:
+    """The tables of a run with this choice of ``only``."""
+    groups = ("groups",) if only in (None, "network") else ()
+    return *_COMMON_TABLES, *groups, *(_FACTOR_TABLES if only != "network" else ())
+
+
 class KeptFit(NamedTuple):
     """A fit of the panel's ``columns``, and its ``sources`` on the out-of-sample ``days``."""
 
@@ -139,8 +145,7 @@ class History:
     @property
     def table_names(self) -> tuple[str, ...]:
         """The names that :meth:`table` takes, given the methods that ran."""
-        groups = ("groups",) if "network" in self.methods else ()
-        return *_COMMON_TABLES, *groups, *(_FACTOR_TABLES if self.methods != ("network",) else ())
+        return tables_of(self.methods[0] if len(self.methods) == 1 else None)
 
     def table(self, name: str) -> pd.DataFrame:
         """An output as a tidy table: one row an observation, and none for what is missing.
@@ -149,7 +154,7 @@ class History:
         date, component, source), "residuals" (as_of, date, ticker, residual), "mixing" (as_of,
         ticker, component, mixing), "windows", "matches", "events", "audit" or "failures".
         """
-        self._require(check_choice(name, "name", (*_COMMON_TABLES, "groups", *_FACTOR_TABLES)))
+        self._require(check_choice(name, "name", tables_of(None)))
         tickers = self.universe.columns
         if name in ("universe", "groups"):
             present = self._groups != OUTSIDE if name == "groups" else self.universe.to_numpy()
