@@ -124,3 +124,10 @@ def test_stability_is_unknown_without_two_halves():
         assert not net.stability.is_noise
         assert "unknown" in repr(net)
         assert np.isnan(net.group_table()["stability"]).all()
+
+
+@pytest.mark.parametrize("backend", ["native", "reference"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_close_pair_among_three_stocks_is_a_group(seed, backend):
+    x, _ = planted([2, 1], market=0.3, strength=2, seed=seed)
+    assert cm.network(x, backend=backend).groups.tolist() == [0, 0, -1]

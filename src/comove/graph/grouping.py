@@ -48,9 +48,11 @@ def find_groups(
     """Louvain's groups: 0 is the largest, and a stock left alone is unassociated."""
     # On a small graph runs differ most and cost least.
     runs = 16 if graph.nnz < 2500 else 4 if graph.nnz < 10_000 else 2
+    # Where one stock is on every edge, as among any three, no merge gains at resolution 2.
+    star = settings.refined and 2 * np.diff(graph.indptr).max() == graph.nnz
     labels = settings.kernels.louvain(
         graph,
-        settings.louvain_resolution,
+        1.5 if star else settings.louvain_resolution,
         settings.seed,
         runs=runs,
         polish=settings.method != "truncated",  # Lewis runs the algorithm of the paper.
