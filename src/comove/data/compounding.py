@@ -56,7 +56,7 @@ def _refuse_returns(sample: np.ndarray) -> None:
             'are negative. Say which they are with given="simple" (0.01 is 1%), given="log", '
             'given="percent" (1 is 1%) or given="log_percent"'
         )
-    if len(sample) >= 30 and known.size and abs(np.median(known) - 1) < 0.02:
+    if len(sample) >= 30 and _centred_on_one(known):
         # A price wanders off from its mean. One plus a return crosses 1 about every other day.
         above = sample[:, np.isfinite(sample).all(axis=0)] > 1
         if above.size and (above[1:] != above[:-1]).mean(axis=0).min() > 0.3:
@@ -64,6 +64,12 @@ def _refuse_returns(sample: np.ndarray) -> None:
                 "these look like gross returns, not prices: they keep crossing 1. Subtract 1, "
                 'and pass given="simple"'
             )
+
+
+def _centred_on_one(values: np.ndarray) -> bool:
+    """Whether the median is within 2% of 1. Counting is quicker than finding it."""
+    outside = max(np.count_nonzero(values <= 0.98), np.count_nonzero(values >= 1.02))
+    return 2 * outside < len(values)
 
 
 def _refuse_other_units(sample: np.ndarray, given: str) -> None:

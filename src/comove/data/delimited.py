@@ -5,6 +5,7 @@ import csv
 import io
 import warnings
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -40,8 +41,8 @@ def read_text(content: bytes, hints: Hints, path: Path | None = None) -> Table:
         decimal = hints.decimal or _decimal(rows[header.start :], {*words, header.date}, separator)
         # Words stay as they are written: NA and 0050 are tickers.
         marks = {at: [""] if at in words else MISSING for at in range(width)} if words else MISSING
-        # A wide table is quickest in one piece. In pieces, a large one takes less memory.
-        in_pieces = len(content) > 2**25 or width < 100
+        # A wide or small table is quickest in one piece. In pieces, a large one takes less memory.
+        in_pieces = len(content) > (2**20 if width < 100 else 2**25)
         plain = header.start == 1 and len(records[0]) == width
         with warnings.catch_warnings():
             # A column that is part text is converted, or refused, cell by cell later.
@@ -122,9 +123,9 @@ def _columns_of_words(header: Header, rows: Rows, hints: Hints) -> set[int]:
     for at in edges(len(header.names)):
         name = header.names[at]
         known = [row[at] for row in rows[:4] if row[at] not in MISSING]
-        wordy = sum(not looks_like_number(cell) for cell in known)
-        named = names.key(name) == asked or names.ticker_rank(name) is not None
-        if at != header.date and (named or 2 * wordy > len(known)):
+        wordy = 2 * sum(map(looks_like_number, known)) < len(known)
+        named = (asked and names.key(name) == asked) or names.ticker_rank(name) is not None
+        if at != header.date and (named or wordy):
             words.add(at)
     return words
 
@@ -132,7 +133,8 @@ def _columns_of_words(header: Header, rows: Rows, hints: Hints) -> set[int]:
 def _decimal(rows: Rows, skipped: set[int | None], separator: str) -> str | None:
     """The decimal mark, if the first rows show it."""
     sample = rows[: 1 + 2000 // len(rows[0])]
-    numbers = [cell for row in sample for at, cell in enumerate(row) if at not in skipped]
+    columns = (cells for at, cells in enumerate(zip(*sample, strict=True)) if at not in skipped)
+    numbers = [*chain.from_iterable(columns)]
     if mark := decimal_mark(numbers):
         return mark
     # 1.234 is a fraction, unless semicolons or a 987 beside it suggest that it may be thousands.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import NamedTuple
 
 import pandas as pd
@@ -18,6 +19,9 @@ Rows = list[list[str]]
 FIRST_ROWS = 64
 # In a very wide table, only the columns near the edges are searched for dates and words.
 _EDGE = 16
+# The last rows with numbers in them say which columns hold dates.
+_SAMPLE = 12
+_PLAIN_PRICES = re.compile(r"(?:\d{0,5}+(?:\.\d++)?(?:\n|$))*+")
 
 
 class NoTable(ValueError):
@@ -62,15 +66,10 @@ def find_header(rows: Rows, hints: Hints, start: int | None = None) -> Header:
     if not any(map(any, rows)):
         raise NoTable("it is empty")
     columns = edges(len(rows[0]))
-    numeric = [
-        at
-        for at, row in enumerate(rows)
-        if at >= (start or 0) and any(looks_like_number(row[column]) for column in columns)
-    ]
-    dated = _date_columns([rows[at] for at in numeric], columns)
-    dated = dated or _date_columns(rows[start or 1 :], columns)
+    numeric = [*islice(filter(_has_a_number, rows[start:][::-1]), _SAMPLE)][::-1]
+    dated = _date_columns(numeric, columns) or _date_columns(rows[start or 1 :][-_SAMPLE:], columns)
     if start is None:
-        start = _below_titles(rows, dated[0], numeric) if dated else _below_fullest_row(rows)
+        start = _below_titles(rows, dated[0]) if dated else _below_fullest_row(rows)
     if not any(map(any, rows[start:])):
         raise NoTable("it has no rows of prices")
     above = [_unescaped(row) for row in rows[:start] if any(row)]
@@ -85,12 +84,17 @@ def find_header(rows: Rows, hints: Hints, start: int | None = None) -> Header:
     return Header(start, *_levels(levels[-3:], date, hints), date)
 
 
+def _has_a_number(row: list[str]) -> bool:
+    return any(map(looks_like_number, row[-_EDGE:][::-1] + row[:_EDGE]))
+
+
 def _date_columns(rows: Rows, columns: list[int]) -> list[int]:
     """The columns that look like dates. Bare digits may be prices or codes, so they come last."""
-    rows = rows[-12:]
     written, digits = [], []
     for column in columns:
         cells = [row[column] for row in rows]
+        if _PLAIN_PRICES.fullmatch("\n".join(cells)):
+            continue
         found = [cell for cell in cells if len(cell) > 5 and looks_like_date(cell)]
         if found and not found[0].isdigit() and 3 * len(found) >= len(cells):
             written.append(column)
@@ -99,16 +103,18 @@ def _date_columns(rows: Rows, columns: list[int]) -> list[int]:
     return written + digits
 
 
-def _below_titles(rows: Rows, date: int, numeric: list[int]) -> int:
-    dated = [at for at, row in enumerate(rows) if looks_like_date(row[date])]
-    start = next((at for at in dated if at in numeric), dated[0])
+def _below_titles(rows: Rows, date: int) -> int:
+    dated = (at for at, row in enumerate(rows) if looks_like_date(row[date]))
+    first = next(dated)
+    start = next((at for at in chain([first], dated) if _has_a_number(rows[at])), first)
     named = [at for at in range(start) if names.key(rows[at][date]) in names.DATES]
     while start:
         row = rows[start - 1]
+        has_date = looks_like_date(row[date])
         priceless = all(cell in MISSING for at, cell in enumerate(row) if at != date)
         # Below the row that names the dates, a date with no price is data, and so is the reverse.
-        stray = start - 1 in (*numeric, *dated) and named and named[-1] < start - 1
-        if not (stray or (priceless and (not row[date] or start - 1 in dated))):
+        stray = (has_date or _has_a_number(row)) and named and named[-1] < start - 1
+        if not (stray or (priceless and (not row[date] or has_date))):
             break
         start -= 1
     return start

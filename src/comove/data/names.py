@@ -1,6 +1,7 @@
 """What vendors call their columns."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 # Each tuple is in order of preference, and spelled as ``key`` leaves it.
@@ -51,6 +52,7 @@ def first_of(wanted: tuple[str, ...], keys: list[str]) -> int | None:
     return next((keys.index(name) for name in wanted if name in present), None)
 
 
+@lru_cache
 def ticker_rank(name: str) -> int | None:
     """How well a name suits a column of tickers: 0 is best, and None is not at all."""
     spelled = "code" if re.search(r"(?i)[_ ](?:id|code|ticker|symbol)$", name) else key(name)

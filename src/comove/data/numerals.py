@@ -35,7 +35,7 @@ _PROOFS = {".": _proof(".", ","), ",": _proof(",", ".")}
 
 def looks_like_number(text: str) -> bool:
     """Whether some text is shaped like a number or an amount of money."""
-    return _LOOKS_LIKE.fullmatch(text) is not None
+    return text.replace(".", "", 1).isdecimal() or _LOOKS_LIKE.fullmatch(text) is not None
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
