@@ -37,6 +37,8 @@ enum { CM_DONE, CM_NO_MEMORY, CM_INTERRUPTED };
     X(void, prune_strip,                                                                       \
       (cm_csr strip, ptrdiff_t origin, const double *cutoffs, int64_t *degrees))               \
     X(void, mirror_strip, (cm_csr strip, ptrdiff_t origin, cm_csr graph, int64_t *cursors))    \
+    X(int, weigh_strip,                                                                        \
+      (cm_csr strip, ptrdiff_t origin, const double *rows, ptrdiff_t count, ptrdiff_t length)) \
     X(void, finish_partials,                                                                   \
       (double *matrix, ptrdiff_t n, ptrdiff_t first, ptrdiff_t last, const double *scale))     \
     X(void, apply_factor,                                                                      \

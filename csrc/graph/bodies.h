@@ -2,6 +2,7 @@
 #include "primitives.c"
 
 #include "adjacency.c"
+#include "entries.c"
 #include "lanczos.c"
 #include "louvain.c"
 #include "ranks.c"

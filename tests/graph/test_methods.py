@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 import comove as cm
 from comove.graph.settings import METHODS, NoEdgeError
 from comove.graph.shrinkage import shrunk_covariance
-from comove.kernels.graph import threshold
+from comove.kernels.graph import by_row
 
 EVERY_METHOD = pytest.mark.parametrize("method", METHODS)
 SHAPES = pytest.mark.parametrize("shape", [(60, 300), (130, 70)], ids=["tall", "wide"])
@@ -175,7 +175,7 @@ def test_ridge_zero_takes_a_matrix_as_it_is():
 
 @EVERY_METHOD
 def test_a_wide_panel_stores_no_square_matrix(method, monkeypatch):
-    monkeypatch.setattr(threshold, "_MOST_STORED", 1000)
+    monkeypatch.setattr(by_row, "_MOST_STORED", 1000)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(60, 3000)) + rng.normal(size=(60, 10)).repeat(300, axis=1)
     tracemalloc.start()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from comove import kernels, reference
-from comove.kernels.graph import threshold
+from comove.kernels.graph import by_row, threshold
 
 BACKENDS = pytest.mark.parametrize("backend", [kernels, reference])
 THRESHOLDS = pytest.mark.parametrize("name", ["quantile_threshold", "row_threshold"])
@@ -46,12 +46,35 @@ def test_agrees_with_twin(instruction_set, name, rng, n, quantile, digits, form,
 def test_fused_agrees_with_twin(
     instruction_set, monkeypatch, per_row, margin, rng, n, k, quantile, workers
 ):
-    monkeypatch.setattr(threshold, "_MOST_STORED", 20)
-    monkeypatch.setattr(threshold, "_ROW_SAMPLE", 100)
+    monkeypatch.setattr(by_row, "_MOST_STORED", 20)
+    monkeypatch.setattr(by_row, "_SAMPLE", 100)
     monkeypatch.setattr(threshold, "_MARGIN", margin)
-    monkeypatch.setattr(threshold, "_ROW_MARGIN", margin)
+    monkeypatch.setattr(by_row, "_MARGIN", margin)
     factor = exact_factor(rng, n, k)
     options = {"factored": True, "per_row": per_row}
+    ours = kernels.strongest_links(factor, quantile, workers=workers, **options)
+    theirs = reference.strongest_links(factor, quantile, **options)
+    assert_same(ours.graph, theirs.graph)
+    np.testing.assert_array_equal(ours.cutoffs, theirs.cutoffs)
+
+
+@pytest.mark.parametrize("most_stored", [20, 4000], ids=["sampled", "stored"])
+@given(
+    generators,
+    st.integers(2, 40) | st.integers(190, 420),
+    st.integers(500, 530) | st.just(768),
+    st.floats(0.88, 1),
+    st.sampled_from([0, 3, 100]),
+    worker_counts,
+)
+def test_screening_in_float32_changes_nothing(
+    instruction_set, monkeypatch, most_stored, rng, n, k, quantile, spread, workers
+):
+    monkeypatch.setattr(by_row, "_MOST_STORED", most_stored)
+    # Rows come in a few kinds, within which float32 cannot rank the products. float64 is exact.
+    factor = exact_factor(rng, 4, k)[rng.integers(4, size=n)] + exact_factor(rng, n, k) / 2**17
+    factor *= 2.0 ** rng.integers(-spread, spread + 1, (n, 1))
+    options = {"factored": True, "per_row": True}
     ours = kernels.strongest_links(factor, quantile, workers=workers, **options)
     theirs = reference.strongest_links(factor, quantile, **options)
     assert_same(ours.graph, theirs.graph)

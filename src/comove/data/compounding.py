@@ -69,7 +69,7 @@ def _refuse_returns(sample: np.ndarray) -> None:
 def _centred_on_one(values: np.ndarray) -> bool:
     """Whether the median is within 2% of 1. Counting is quicker than finding it."""
     outside = max(np.count_nonzero(values <= 0.98), np.count_nonzero(values >= 1.02))
-    return 2 * outside < len(values)
+    return bool(2 * outside < len(values))
 
 
 def _refuse_other_units(sample: np.ndarray, given: str) -> None:

@@ -34,6 +34,7 @@ cdef extern from "comove.h" nogil:
         ptrdiff_t (*copy_not_above)(const double *, ptrdiff_t, double, double *) noexcept nogil
         void (*prune_strip)(cm_csr, ptrdiff_t, const double *, int64_t *) noexcept nogil
         void (*mirror_strip)(cm_csr, ptrdiff_t, cm_csr, int64_t *) noexcept nogil
+        int (*weigh_strip)(cm_csr, ptrdiff_t, const double *, ptrdiff_t, ptrdiff_t) noexcept nogil
         void (*finish_partials)(double *, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                                 const double *) noexcept nogil
         void (*apply_factor)(const double *, ptrdiff_t, ptrdiff_t, const double *, double *,
@@ -156,6 +157,15 @@ def prune(Rows strip, ptrdiff_t origin, const double[::1] cutoffs, int64_t[::1] 
 def mirror(Rows strip, ptrdiff_t origin, Rows graph, int64_t[::1] cursors):
     with nogil:
         kernels().mirror_strip(strip.csr, origin, graph.csr, &cursors[0])
+
+
+def weigh(Rows strip, ptrdiff_t origin, const double[:, ::1] factor):
+    cdef int failed
+    with nogil:
+        failed = kernels().weigh_strip(strip.csr, origin, &factor[0, 0], factor.shape[0],
+                                       factor.shape[1])
+    if failed:
+        raise MemoryError("no memory is left to weigh a strip's entries")
 
 
 def finish_partials(double[:, ::1] matrix, ptrdiff_t first, ptrdiff_t last,

@@ -1,5 +1,7 @@
 """A symmetric matrix seen a strip of rows at a time, whether it is stored or is F F'."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
@@ -20,11 +22,11 @@ class Symmetric:
     def diagonal(self) -> np.ndarray:
         return np.ones(self.n) if self.factored else self.values.diagonal()
 
-    def block(self, rows: slice | np.ndarray, columns: slice) -> np.ndarray:
-        """A block of the matrix. Where it crosses a factored one's diagonal it means nothing."""
-        if self.factored:
-            return self.values[rows] @ self.values[columns].T
-        return self.values[rows, columns]
+    def block(self, rows: slice, columns: slice | np.ndarray) -> np.ndarray:
+        """A block in float64. Where it crosses a factored one's diagonal it means nothing."""
+        values = self.values
+        block = values[rows] @ values[columns].T if self.factored else values[rows, columns]
+        return block.astype(np.float64, copy=False)
 
     def entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Scattered entries."""
@@ -34,9 +36,9 @@ class Symmetric:
 
     def collect(self, bars: np.ndarray) -> Strips:
         """The upper triangle's entries above the bar of their row or column, a strip at a time."""
-        # A strip of a thin F is scanned while it is still in cache. For a thick F, what counts is
-        # enough rows to repay BLAS for packing the columns.
-        thick = self.factored and self.values.shape[1] > 64
+        # A strip of a thin F is scanned while it is still in cache. For a thick F, or its float32
+        # product, what counts is enough rows to repay packing the columns.
+        thick = self.values.dtype == np.float32 or (self.factored and self.values.shape[1] > 64)
         parts, first = [], 0
         while first < self.n:
             width = self.n - first
@@ -53,6 +55,11 @@ class Symmetric:
             return rows.start, _graph.collect(strip, bars, rows.start)
 
         return self.team.map(scan, parts, share=self.n > 600 or thick)
+
+
+def cautious_place(share: float, size: int, margin: float) -> float:
+    """How far down a sorted sample to go, to be past the top ``share`` of what it came from."""
+    return max(share * size + margin * math.sqrt(share * (1 - share) * size + 1), 0)
 
 
 def assemble(strips: Strips, cutoffs: np.ndarray, team: Team) -> _graph.Rows:

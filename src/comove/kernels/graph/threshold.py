@@ -12,22 +12,17 @@ import numpy as np
 from scipy import sparse
 
 from comove.kernels import _graph
-from comove.kernels.graph.strips import Strips, Symmetric, assemble, to_scipy
+from comove.kernels.graph.by_row import links_by_row
+from comove.kernels.graph.strips import Symmetric, assemble, cautious_place, to_scipy
 from comove.reference.graph.checks import as_operand, as_square, check_symmetric
 from comove.reference.graph.threshold import Links
 from comove.runtime.blas import serial_blas
 from comove.runtime.checks import check_finite, check_number, symmetry_tolerance
 from comove.runtime.memory import require_memory
-from comove.runtime.products import gram
 from comove.runtime.threads import Team, spans
 
 # How many standard errors of the sample a bar lies below the estimated cut-off.
 _MARGIN = 4.0
-_ROW_MARGIN = 5.5
-_ROW_SAMPLE = 400
-# Up to this many rows, storing F F' for a moment is quicker than sampling each row.
-_MOST_STORED = 4000
-_ENTRIES_PER_TASK = 150_000
 
 
 def quantile_threshold(
@@ -48,7 +43,7 @@ def row_threshold(matrix: Any, quantile: float, *, workers: int | None = None) -
         if not exact:
             require_memory(9 * array.size, f"Mirroring {len(array):,} x {len(array):,} entries")
             array = np.where(np.tri(len(array), dtype=bool), array.T, array)
-        return _by_row(Symmetric(array, False, team), quantile).graph
+        return links_by_row(Symmetric(array, False, team), quantile).graph
 
 
 def strongest_links(
@@ -66,7 +61,7 @@ def strongest_links(
     check_finite(values, "values")
     with serial_blas, Team(workers) as team:
         source = Symmetric(values, factored, team)
-        return _by_row(source, quantile) if per_row else _whole(source, quantile, 0.0)
+        return links_by_row(source, quantile) if per_row else _whole(source, quantile, 0.0)
 
 
 def _whole(source: Symmetric, quantile: float, least: float) -> Links:
@@ -115,65 +110,10 @@ def _bracket(source: Symmetric, first: int, last: int, margin: float) -> tuple[f
     columns += columns >= rows
     entries = [source.entries(rows[part], columns[part]) for part in spans(size, 2000)]
     sample, pairs = np.sort(np.concatenate(entries)), n * (n - 1) / 2
-    down = int(_cautious_place(last / pairs, size, margin))
-    up = int(_cautious_place(1 - first / pairs, size, margin))
+    down = int(cautious_place(last / pairs, size, margin))
+    up = int(cautious_place(1 - first / pairs, size, margin))
     bar = math.nextafter(sample[-1 - down], -math.inf) if down < size else -math.inf
     return bar, sample[up] if up < size else math.inf
-
-
-def _cautious_place(share: float, size: int, margin: float) -> float:
-    """How far down a sorted sample to go, to be past the top ``share`` of what it came from."""
-    return max(share * size + margin * math.sqrt(share * (1 - share) * size + 1), 0)
-
-
-def _by_row(source: Symmetric, quantile: float) -> Links:
-    """A cut-off for each row: the entry off the diagonal that is at or just below the quantile."""
-    n, team = source.n, source.team
-    if n == 1:
-        return _whole(source, quantile, 0.0)
-    ahead = n - 2 - math.floor(quantile * (n - 2))
-    if source.factored and n > _MOST_STORED:
-        strips, cutoffs = _by_sampled_row(source, ahead)
-    else:
-        if source.factored:
-            source = Symmetric(gram(source.values, team), False, team)
-        cutoffs = np.empty(n)
-        team.map(
-            lambda rows: _graph.kth_in_rows(source.values[rows], rows.start, ahead, cutoffs[rows]),
-            spans(n, max(1, _ENTRIES_PER_TASK // n)),
-        )
-        strips = source.collect(np.maximum(cutoffs, 0, out=cutoffs))
-    return Links(to_scipy(assemble(strips, cutoffs, source.team)), cutoffs)
-
-
-def _by_sampled_row(source: Symmetric, ahead: int) -> tuple[Strips, np.ndarray]:
-    """Strips that hold every link and more, and each row's exact cut-off, from one triangle."""
-    n, team, size = source.n, source.team, min(_ROW_SAMPLE, source.n)
-    sample = source.values[np.random.default_rng(0).choice(n, size, replace=False)]
-    place = _cautious_place((ahead + 1) / (n - 1), size, _ROW_MARGIN)
-    bars, parts = np.full(n, -np.inf), spans(n, 512)
-    if place < size:
-        team.map(
-            lambda rows: _graph.kth_in_rows(
-                source.values[rows] @ sample.T, -1, int(place), bars[rows]
-            ),
-            parts,
-        )
-    bars = np.maximum(np.nextafter(bars, -np.inf), 0)
-    while True:
-        strips = source.collect(bars)
-        cutoffs = _among_candidates(assemble(strips, bars, team), ahead, parts, team)
-        # A row's cut-off is sure if it is above the bar, since nothing above the bar is missing.
-        unsure = (cutoffs <= bars) & (bars > 0)
-        if not unsure.any():
-            return strips, np.maximum(cutoffs, 0)
-        bars[unsure] = 0
-
-
-def _among_candidates(graph: _graph.Rows, ahead: int, parts: list[slice], team: Team) -> np.ndarray:
-    cutoffs = np.full(len(graph.starts) - 1, -np.inf)
-    team.map(lambda rows: _graph.kth_in_sparse_rows(graph, rows.start, ahead, cutoffs[rows]), parts)
-    return cutoffs
 
 
 def _checked(matrix: Any, quantile: float, team: Team) -> tuple[np.ndarray, bool]:
