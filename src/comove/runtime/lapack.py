@@ -1,4 +1,4 @@
-"""The dense symmetric eigenproblem, with the GIL released.
+"""The dense symmetric eigenproblem and triangular systems, with the GIL released.
 
 SciPy's Python wrappers of LAPACK hold the GIL, which would stall every other thread and Ctrl-C,
 so the routines are called through the pointers that SciPy exports for Cython.
@@ -43,6 +43,13 @@ def _subset(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         raise np.linalg.LinAlgError(f"LAPACK found {found[0]} of {count} eigenvalues")
     _call("dormtr", b"L", b"L", b"N", n, count, a, n, tau, vectors, n, work, len(work))
     return values[:count], vectors.T
+
+
+def divide_by_root(rows: np.ndarray, root: np.ndarray) -> np.ndarray:
+    """``rows @ inv(L).T``, where L is the lower triangle of ``root``."""
+    result, root = np.array(rows, np.float64, order="C"), np.ascontiguousarray(root, np.float64)
+    _call("dtrtrs", b"U", b"T", b"N", len(root), len(result), root, len(root), result, len(root))
+    return result
 
 
 def _call(name: str, *arguments: Any) -> None:

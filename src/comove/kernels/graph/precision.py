@@ -11,9 +11,12 @@ from comove.kernels import _graph
 from comove.reference.graph.checks import as_square
 from comove.runtime.blas import serial_blas
 from comove.runtime.checks import as_floats
+from comove.runtime.lapack import divide_by_root
 from comove.runtime.memory import require_memory
 from comove.runtime.products import even_spans, gram
 from comove.runtime.threads import Team, spans
+
+_WORK_PER_TASK = 4 * 10**9
 
 
 def row_products(rows: np.ndarray, *, workers: int | None = None) -> np.ndarray:
@@ -44,37 +47,33 @@ def partial_factor(rows: np.ndarray, ridge: float, *, workers: int | None = None
     stocks, days = rows.shape
     require_memory(8 * days * (stocks + days), f"Inverting {stocks:,} stocks x {days:,} days")
     factor = np.empty((stocks, days))
-    blocks = spans(days, 128)
 
     def solve(part: slice) -> None:
-        g = factor[part]
-        for block, inverse in zip(blocks, inverses, strict=True):
-            before = slice(block.start)
-            rest = rows[part, block] - g[:, before] @ root[block, before].T
-            np.matmul(rest, inverse.T, out=g[:, block])
-        g /= np.sqrt(1 - np.einsum("it,it->i", g, g))[:, None]
+        g = divide_by_root(rows[part], root)
+        np.multiply(g, (1 - np.vecdot(g, g))[:, None] ** -0.5, out=factor[part])
 
     with serial_blas, Team(workers) as team:
         root = gram(rows.T, team)
         np.fill_diagonal(root, root.diagonal() + ridge)
-        inverses = [_eliminate(root, block, team) for block in blocks]
-        team.map(solve, even_spans(stocks, 512))
+        for block in spans(days, 128):
+            _eliminate(root, block, team)
+        team.map(solve, even_spans(stocks, int(np.clip(_WORK_PER_TASK // days**2, 32, 512))))
     return factor
 
 
-def _inverse_root(block: np.ndarray) -> np.ndarray:
-    """The inverse of the Cholesky factor of a block whose lower triangle is given."""
+def _root(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The Cholesky factor of a block whose lower triangle is given, and its inverse."""
     root, fault = lapack.dpotrf(block, lower=True)
     if fault or not np.isfinite(root.diagonal()).all():
         raise np.linalg.LinAlgError("Matrix is not positive definite")
-    return lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
+    return root, lapack.dtrtri(root, lower=True)[0]
 
 
-def _eliminate(matrix: np.ndarray, block: slice, team: Team) -> np.ndarray:
-    """One block column of Cholesky's factor L, below the block; returns the block of L inverted."""
+def _eliminate(matrix: np.ndarray, block: slice, team: Team) -> None:
+    """Turn one block column of the lower triangle into that of Cholesky's factor."""
     before = slice(block.start)
     done = matrix[block, before]
-    inverse = _inverse_root(matrix[block, block] - done @ done.T)
+    matrix[block, block], inverse = _root(matrix[block, block] - done @ done.T)
 
     def finish(part: slice) -> None:
         rows = matrix[block.stop :][part]
@@ -82,13 +81,12 @@ def _eliminate(matrix: np.ndarray, block: slice, team: Team) -> np.ndarray:
 
     if block.stop < len(matrix):
         team.map(finish, even_spans(len(matrix) - block.stop, 512))
-    return inverse
 
 
 def _sweep(matrix: np.ndarray, blocks: list[slice], k: int, team: Team) -> None:
     """Beaton's sweep on one block of the lower triangle. Sweeping all leaves minus the inverse."""
     pivot = blocks[k]
-    root = _inverse_root(matrix[pivot, pivot])
+    _, root = _root(matrix[pivot, pivot])
     inverse = root.T @ root
     matrix[pivot, pivot] = -inverse
     before, after = slice(pivot.start), slice(pivot.stop, None)
