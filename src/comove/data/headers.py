@@ -21,7 +21,7 @@ FIRST_ROWS = 64
 _EDGE = 16
 # The last rows with numbers in them say which columns hold dates.
 _SAMPLE = 12
-_PLAIN_PRICES = re.compile(r"(?:\d{0,5}+(?:\.\d++)?(?:\n|$))*+")
+_PLAIN_PRICES = re.compile(r"(?:\d{0,5}(?:\.\d+)?\n)*")
 
 
 class NoTable(ValueError):
@@ -93,7 +93,7 @@ def _date_columns(rows: Rows, columns: list[int]) -> list[int]:
     written, digits = [], []
     for column in columns:
         cells = [row[column] for row in rows]
-        if _PLAIN_PRICES.fullmatch("\n".join(cells)):
+        if _PLAIN_PRICES.fullmatch("\n".join([*cells, ""])):
             continue
         found = [cell for cell in cells if len(cell) > 5 and looks_like_date(cell)]
         if found and not found[0].isdigit() and 3 * len(found) >= len(cells):
