@@ -42,8 +42,10 @@ def test_a_daily_bar_gets_its_exchanges_date(days, zone, time, written_in):
 
 @pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
 @pytest.mark.parametrize("time", ["16:00", "23:59"])
-def test_a_market_that_never_closes_keeps_its_dates(zone, time):
+@pytest.mark.parametrize("spread", [1, 60], ids=["punctual", "seconds vary"])
+def test_a_market_that_never_closes_keeps_its_dates(zone, time, spread):
     stamps = pd.date_range(f"2023-01-01 {time}", periods=99, tz=zone)
+    stamps += pd.to_timedelta(np.random.default_rng(0).integers(spread, size=99), "s")
     assert saved(walk(stamps)).index.date.tolist() == stamps.date.tolist()
 
 

@@ -31,7 +31,9 @@ def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
     early = (counts[_SUNDAY] > 2 * counts[_FRIDAY])[codes]
     late = (counts[_SATURDAY] > 2 * counts[_MONDAY])[codes]
     early &= ((utc + _SUNDAY_ZONE).normalize() > days) | _eastern_midnight(utc)
-    return days + np.select([early, late], [1, -1]).astype("timedelta64[D]")
+    moved = days + np.select([early, late], [1, -1]).astype("timedelta64[D]")
+    # Where times vary, a weekend bar stands alone, and only its neighbours show that it belongs.
+    return days if moved.has_duplicates and not days.has_duplicates else moved
 
 
 def _daily(clock: pd.DatetimeIndex, values: np.ndarray) -> bool:
