@@ -44,8 +44,8 @@ def run(args: argparse.Namespace) -> None:
     from comove.history.result import tables_of
     from comove.history.rolling import rolling
 
-    tables = [*tables_of(getattr(args, "only", None))]
-    tables = [name for name in tables if name != "mixing" or "mixing" in args]
+    only = getattr(args, "only", None)
+    tables = [name for name in tables_of(only) if name != "mixing" or "mixing" in args]
     _refuse_leftovers(Path(args.out).expanduser(), set(tables_of(None)).difference(tables))
     jade = options.chosen(args, options.JADE)
     inputs = [*args.files, *([args.members] if "members" in args else [])]

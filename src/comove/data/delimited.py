@@ -5,7 +5,6 @@ import csv
 import io
 import warnings
 from collections import Counter
-from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -134,7 +133,7 @@ def _decimal(rows: Rows, skipped: set[int | None], separator: str) -> str | None
     """The decimal mark, if the first rows show it."""
     sample = rows[: 1 + 2000 // len(rows[0])]
     columns = (cells for at, cells in enumerate(zip(*sample, strict=True)) if at not in skipped)
-    numbers = [*chain.from_iterable(columns)]
+    numbers = [cell for cells in columns for cell in cells]
     if mark := decimal_mark(numbers):
         return mark
     # 1.234 is a fraction, unless semicolons or a 987 beside it suggest that it may be thousands.

@@ -85,7 +85,7 @@ def find_header(rows: Rows, hints: Hints, start: int | None = None) -> Header:
 
 
 def _has_a_number(row: list[str]) -> bool:
-    return any(map(looks_like_number, row[-_EDGE:][::-1] + row[:_EDGE]))
+    return any(looks_like_number(row[at]) for at in reversed(edges(len(row))))
 
 
 def _date_columns(rows: Rows, columns: list[int]) -> list[int]:
