@@ -1,14 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] src/comove/kernels/*.pyx src/comove/kernels/*.pxd)
+NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] src/comove/kernels/*.pyx src/comove/kernels/*/*.pyx src/comove/kernels/*.pxd)
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-all test-long lint bench clean
 
 demo: .venv/built
 	$(BIN)/comove demo --out out
 
 test: .venv/built .venv/extra-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not slow"
+
+test-all: .venv/built .venv/extra-test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The property tests alone, on fresh random draws and many more of them.
+test-long: .venv/built .venv/extra-test
+	HYPOTHESIS_PROFILE=long $(BIN)/pytest --numprocesses auto -m hypothesis
 
 lint: .venv/built .venv/extra-test .venv/extra-lint
 	$(BIN)/ruff check .
@@ -19,7 +26,7 @@ bench: .venv/built .venv/extra-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m bench $(SUITES)
 
 clean:
-	rm -rf .venv build dist src/*.egg-info src/comove/kernels/*.so
+	rm -rf .venv build dist src/*.egg-info src/comove/kernels/*.so src/comove/kernels/*/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

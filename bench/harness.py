@@ -15,7 +15,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from comove import kernels
-from comove.runtime.threads import count_workers
+from comove.runtime._threads import count_workers
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 PACKAGES = "numpy scipy pandas scikit-learn scikit-network igraph pyriemann python-picard"

@@ -1,6 +1,9 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+import comove._backend  # noqa: F401  Tests reach the private kernels as attributes.
 from comove import kernels
 
 settings.register_profile(
@@ -11,7 +14,10 @@ settings.register_profile(
     max_examples=30,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
-settings.load_profile("comove")
+settings.register_profile(
+    "long", settings.get_profile("comove"), derandomize=False, max_examples=500, print_blob=True
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "comove"))
 
 
 @pytest.fixture(params=kernels.instruction_sets())

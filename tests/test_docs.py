@@ -26,7 +26,7 @@ def test_blocks_are_found_at_their_lines():
     assert blocks(text) == ["\n" * 2 + "x = 1\n", "\n" * 9 + "y = 2\n"]
 
 
-@pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
+@pytest.mark.filterwarnings("ignore::comove.DataWarning")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page.read_text("utf-8"))], ids=lambda page: page.name
 )

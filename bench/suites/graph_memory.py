@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.graph_panels import simulated
 from bench.harness import duration, peak_megabytes, table
-from comove.graph.settings import METHODS
+from comove.graph._settings import METHODS
 
 
 def run():

@@ -8,7 +8,7 @@ import comove as cm
 from bench import graph_peers as peers
 from bench.graph_panels import real, sectors, simulated
 from bench.harness import table
-from comove.graph.grouping import as_partition
+from comove.graph._grouping import as_partition
 
 RAGGED = "sp500_ragged_1999_2021"
 TUNED_ON = {

@@ -9,7 +9,7 @@ from pyriemann.geometry.ajd import rjd
 import comove as cm
 from bench.harness import peer_seconds, ratio_table, seconds, table
 from bench.ica_peers import gram_cumulants, mixture, selections
-from comove.reference.ica.pairs import pairs
+from comove._contracts.pairs import pairs
 
 
 def run():

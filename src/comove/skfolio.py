@@ -8,11 +8,12 @@ import pandas as pd
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
-from comove.graph.fit import network
-from comove.graph.grouping import UNASSOCIATED, as_partition
-from comove.graph.settings import NoEdgeError
+from comove.graph._fit import network
+from comove.graph._grouping import UNASSOCIATED, as_partition
+from comove.graph._settings import NoEdgeError
 from comove.graph.shrinkage import shrunk_covariance
-from comove.ica.fit import jade, pca
+from comove.ica._methods import jade, pca
+from comove.ica._options import Count
 
 try:
     from skfolio.cluster import HierarchicalClustering
@@ -48,7 +49,7 @@ class FactorCovariance(BaseCovariance):
 
     def __init__(
         self,
-        n_components: int | str = "auto",
+        n_components: Count = "auto",
         n_factors: int | None = None,
         workers: int | None = None,
     ) -> None:

@@ -3,6 +3,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ import pytest
 import yahoo
 
 import comove as cm
-from comove.cli import build_parser, main, options
-from comove.cli.messages import respell
-from comove.data.compounding import GIVEN
-from comove.data.kinds import KINDS
-from comove.data.timeline import FREQUENCIES
-from comove.graph.settings import METHODS
-from comove.ica.options import MATRICES, SCALES, SOLVERS
+from comove._kinds import KINDS
+from comove.cli import _options as options
+from comove.cli import build_parser, main
+from comove.cli._messages import respell
+from comove.graph._settings import METHODS
+from comove.ica._jade.options import Matrices, Solver
+from comove.ica._options import Scale
+from comove.io._compounding import GIVEN
+from comove.io._timeline import FREQUENCIES
 
 OUTPUTS = {"report.html"} | {
     f"{name}.csv" for name in ("groups", "edges", "sources", "mixing", "shocks", "audit")
@@ -182,7 +185,11 @@ def test_the_options_keep_up_with_the_library():
     assert {*options.NETWORK, *options.COMPUTING} <= arguments(cm.network)
     every = options.READING | options.CLEANING | options.JADE | options.NETWORK
     choices = {"given": GIVEN, "kind": KINDS, "frequency": FREQUENCIES, "method": METHODS}
-    choices |= {"solver": SOLVERS, "scale": SCALES, "matrices": MATRICES}
+    choices |= {
+        "solver": get_args(Solver),
+        "scale": get_args(Scale),
+        "matrices": get_args(Matrices),
+    }
     assert {name: every[name]["choices"] for name in choices} == {
         name: tuple(values) for name, values in choices.items()
     }

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from comove.cli.output import write_csv
-from comove.runtime.files import written_together, written_whole
+from comove.cli._output import write_csv
+from comove.runtime._files import written_together, written_whole
 
 
 def contents(folder):

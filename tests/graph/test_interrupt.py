@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from comove.kernels import _graph
+from comove.kernels._graph import native as _graph
 
 SCRIPT = """if True:
     import os, signal, threading

@@ -11,9 +11,9 @@ from pypfopt.risk_models import CovarianceShrinkage
 from scipy.stats import spearmanr
 
 import comove as cm
-from comove.graph.settings import METHODS, NoEdgeError
+from comove.graph._settings import METHODS, NoEdgeError
 from comove.graph.shrinkage import shrunk_covariance
-from comove.kernels.graph import by_row
+from comove.kernels._graph import by_row
 
 EVERY_METHOD = pytest.mark.parametrize("method", METHODS)
 SHAPES = pytest.mark.parametrize("shape", [(60, 300), (130, 70)], ids=["tall", "wide"])

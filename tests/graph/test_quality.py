@@ -6,7 +6,7 @@ import pytest
 from real_data import panel, shared
 
 import comove as cm
-from comove.graph.settings import METHODS
+from comove.graph._settings import METHODS
 
 
 def planted(sizes, days=1000, market=1.0, strength=0.8, seed=0):

@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import comove as cm
-from comove.graph import result
-from comove.graph.settings import METHODS
+from comove.graph import _result as result
+from comove.graph._settings import METHODS
 
 MARKET = cm.simulate_market(70, 501, n_sectors=9, n_shocks=0)
 R = np.log(MARKET.prices).diff().iloc[1:]

@@ -5,7 +5,7 @@ import pytest
 
 import comove as cm
 
-pytestmark = pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
 
 
 def run(prices, rows=slice(0), columns=0, factor=1.0, **options):

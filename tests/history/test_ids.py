@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import comove as cm
-from comove.history.group_ids import OUTSIDE, GroupIds
+from comove.history._group_ids import OUTSIDE, GroupIds
 
-pytestmark = pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
 
 
 def follow(*windows):

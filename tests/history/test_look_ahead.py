@@ -5,7 +5,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import comove as cm
-from comove.data.audit import DataWarning
+from comove import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

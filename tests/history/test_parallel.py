@@ -8,12 +8,13 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import comove as cm
-from comove.history import running, window
-from comove.history.ledger import Ledger
-from comove.history.rolling import WindowWarning
-from comove.runtime.threads import count_workers
+from comove import WindowWarning
+from comove.history import _running as running
+from comove.history import _window as window
+from comove.history._builder import HistoryBuilder
+from comove.runtime._threads import count_workers
 
-pytestmark = pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
 
 
 def run(prices, **options):
@@ -55,7 +56,7 @@ def test_dask_gives_the_same_bits(dirty, serial, assert_same, client):
 
 
 def test_a_dask_worker_killed_midway_loses_nothing(dirty, serial, assert_same, client, monkeypatch):
-    victim, add, seen = psutil.Process(min(client.run(os.getpid).values())), Ledger.add, []
+    victim, add, seen = psutil.Process(min(client.run(os.getpid).values())), HistoryBuilder.add, []
 
     def add_and_kill(ledger, outcome):
         seen.append(outcome)
@@ -63,7 +64,7 @@ def test_a_dask_worker_killed_midway_loses_nothing(dirty, serial, assert_same, c
             victim.kill()
         add(ledger, outcome)
 
-    monkeypatch.setattr(Ledger, "add", add_and_kill)
+    monkeypatch.setattr(HistoryBuilder, "add", add_and_kill)
     with joblib.parallel_config(backend="dask"):
         history = run(dirty)
     assert not victim.is_running()
@@ -133,14 +134,14 @@ def test_workers_default_to_joblibs_setting_and_then_to_the_cores(prices, monkey
 
 
 def test_finished_windows_are_let_go(prices, monkeypatch):
-    series, alive, add = [], [], Ledger.add
+    series, alive, add = [], [], HistoryBuilder.add
 
     def watched(ledger, outcome):
         series.append(weakref.ref(outcome.factors.series))
         alive.append(sum(each() is not None for each in series))
         add(ledger, outcome)
 
-    monkeypatch.setattr(Ledger, "add", watched)
+    monkeypatch.setattr(HistoryBuilder, "add", watched)
     cm.rolling(prices, 100, 10, workers=1)
     assert max(alive) <= 3
 

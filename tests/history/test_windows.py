@@ -7,12 +7,11 @@ import pytest
 from real_data import panel
 
 import comove as cm
-from comove.data.audit import DataWarning
-from comove.data.jumps import SplitError
-from comove.graph.agreement import adjusted_rand
-from comove.history.rolling import WindowWarning
+from comove import DataWarning, WindowWarning
+from comove.cleaning._jumps import SplitError
+from comove.graph._agreement import adjusted_rand
 
-pytestmark = pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
 
 
 def own_ids(history, date, kind):
@@ -144,7 +143,7 @@ def test_membership_dated_by_text_serves_prices_with_a_time_zone(prices):
 
 
 def test_a_split_is_raised_once_before_any_window_runs(dirty, monkeypatch):
-    monkeypatch.setattr("comove.history.running.run_window", pytest.fail)
+    monkeypatch.setattr("comove.history._running.run_window", pytest.fail)
     with pytest.raises(SplitError) as caught:
         cm.rolling(dirty, 100, 20)
     assert list(caught.value.jumps["ticker"]) == ["SIM007", "SIM008"]
@@ -227,7 +226,7 @@ def test_bad_arguments(prices, options, message):
 
 
 def test_a_history_that_cannot_fit_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr("comove.runtime.memory.available_memory", lambda: 2**27)
+    monkeypatch.setattr("comove.runtime._memory.available_memory", lambda: 2**27)
     with pytest.raises(MemoryError, match="longer step"):
         cm.rolling(cm.simulate_market(300, 2500).prices, 504, 1)
 

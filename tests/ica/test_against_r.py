@@ -48,6 +48,7 @@ def test_tokyo_and_dow_reach_rs_contrast(solver):
         (457, 2000, "auto", 28018869),
     ],
 )
+@pytest.mark.slow
 def test_large_fits_reach_the_best_contrast_known(n, days, solver, best):
     assert_optimal(cm.jade(sp500(n, days), n, solver=solver), best)
 

@@ -19,10 +19,10 @@ from jade_maths import (
 from scipy.linalg import hadamard
 
 import comove as cm
-from comove.ica import costs, solving
-from comove.ica.options import Options
-from comove.runtime import memory
-from comove.runtime.threads import Team
+from comove.ica._jade import costs, solving
+from comove.ica._jade.options import JadeOptions
+from comove.runtime import _memory as memory
+from comove.runtime._threads import Team
 
 ROUTES = ["jacobi", "tensor", "gram", "data"]
 routes = pytest.mark.parametrize("route", ROUTES)
@@ -52,7 +52,7 @@ def test_contractions_give_the_explicit_tensors_overlaps(backend, route, rng, n,
     white, rotation = whitened(rng.standard_t(4, (days, n))), random_rotation(rng, n)
     expected = np.einsum("ppkl,pqkl->pq", *[full_tensor(white @ rotation.T)] * 2)
     np.testing.assert_allclose(overlaps(white @ rotation.T), expected, atol=1e-9)
-    evaluate = solving.contraction(route, white.T, Options("jade", backend=backend), Team(1))
+    evaluate = solving.contraction(route, white.T, JadeOptions(backend=backend), Team(1))
     for dtype, tolerance in (np.float64, 1e-13), (np.float32, 1e-5):
         found = evaluate(rotation.astype(dtype)).overlaps
         np.testing.assert_allclose(found, expected, atol=tolerance * (expected.max() + 10))
@@ -60,7 +60,7 @@ def test_contractions_give_the_explicit_tensors_overlaps(backend, route, rng, n,
 
 def test_slopes_and_curvature_are_the_contrasts_derivatives():
     white = whitened(np.random.default_rng(0).standard_t(4, (300, 4)))
-    evaluate = solving.contraction("tensor", white.T, Options("jade"), Team(1))
+    evaluate = solving.contraction("tensor", white.T, JadeOptions(), Team(1))
 
     def contrast(angle):
         turn = np.eye(4)
@@ -123,7 +123,7 @@ def test_no_route_stops_on_a_saddle(route, n, values):
     at_saddle = overlaps(sources @ saddle)
     np.testing.assert_allclose(at_saddle, at_saddle.T, atol=1e-12)
     with on(route):
-        found = solving.solve(np.ascontiguousarray(sources.T), saddle, Options("jade"), Team(1))
+        found = solving.solve(np.ascontiguousarray(sources.T), saddle, JadeOptions(), Team(1))
     assert distance_index(found.rotation, np.eye(n)) < 1e-5
     assert distance_index(fit(sources @ saddle, route).unmixing, saddle.T) < 1e-5
 
@@ -163,12 +163,12 @@ def test_the_eigenmatrix_form_diagonalises_the_leading_eigenmatrices(solver):
     [(5, 1000, "jacobi"), (28, 750, "tensor"), (100, 20_000, "tensor"), (200, 2000, "gram")],
 )
 def test_auto_takes_the_route_that_suits_the_shape(n, days, route):
-    assert costs.choose_route(n, days, Options("jade")) == route
+    assert costs.choose_route(n, days, JadeOptions()) == route
 
 
 def test_a_route_that_does_not_fit_gives_way_to_one_that_does(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 3e9)
-    assert costs.choose_route(250, 40_000, Options("jade")) == "data"
+    assert costs.choose_route(250, 40_000, JadeOptions()) == "data"
 
 
 @pytest.mark.parametrize("solver", ["auto", "jacobi"])
@@ -181,7 +181,7 @@ def test_too_large_a_fit_is_refused_with_a_count_that_fits(solver):
         cm.jade(x, 3000, solver=solver)
     count = int(str(refusal.value).split("n_components=")[1].split()[0])
     assert 100 < count < 3000
-    route_costs = costs.route_costs(count, 60_000, Options("jade", solver=solver))
+    route_costs = costs.route_costs(count, 60_000, JadeOptions(solver=solver))
     assert min(cost.bytes for cost in route_costs.values()) < 8e9
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jade_maths import full_tensor
 
 from comove import kernels, reference
-from comove.reference.ica.pairs import pairs
+from comove._contracts.pairs import pairs
 
 backends = pytest.mark.parametrize("backend", [kernels, reference])
 

@@ -7,8 +7,8 @@ from jade_maths import distance_index, random_rotation
 
 import comove as cm
 from comove import kernels, reference
-from comove.kernels.ica import jacobi
-from comove.reference.ica.pairs import pairs
+from comove._contracts.pairs import pairs
+from comove.kernels._ica import jacobi
 
 backends = pytest.mark.parametrize("backend", [kernels, reference])
 
@@ -34,7 +34,7 @@ def test_one_sweep_agrees_with_twin(instruction_set, rng, count, n, least):
     matrices = symmetric(rng, count, n)
     ours, theirs = ([stacked(matrices), np.eye(n)] for _ in range(2))
     angle = jacobi.jacobi_sweep(*ours, least, 1.4)
-    assert angle == pytest.approx(reference.ica.jacobi.jacobi_sweep(*theirs, least, 1.4))
+    assert angle == pytest.approx(reference._ica.jacobi.jacobi_sweep(*theirs, least, 1.4))
     for a, b in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(a, b, atol=1e-7)
 

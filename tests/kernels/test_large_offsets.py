@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from comove import kernels, reference
-from comove.kernels import _graph, _ica
-from comove.reference.ica.pairs import pairs
+from comove._contracts.pairs import pairs
+from comove.kernels._graph import native as _graph
+from comove.kernels._ica import native as _ica
 
 MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
 pytestmark = pytest.mark.skipif("sys.platform != 'linux'", reason="needs Linux's sparse mappings")
@@ -28,7 +29,9 @@ def test_a_panel_whose_strides_span_more(instruction_set, turned):
     x = x.T if turned else x
     np.testing.assert_allclose(kernels.cumulants(x), reference.cumulants(x), atol=1e-12)
     np.testing.assert_array_equal(kernels.average_ranks(x), reference.average_ranks(x))
-    np.testing.assert_allclose(kernels.standardize(x).series, reference.standardize(x).series)
+    np.testing.assert_allclose(
+        kernels._panel.standardize(x).series, reference._panel.standardize(x).series
+    )
 
 
 def test_the_far_corner_of_a_tensor(instruction_set):

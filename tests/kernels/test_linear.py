@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comove import kernels, reference
-from comove.kernels.graph import eigen
+from comove.kernels._graph import eigen
 
 few = settings(max_examples=10)
 sizes = st.integers(2, 30) | st.integers(120, 400)
@@ -72,8 +72,8 @@ def test_repeated_eigenvalues_are_all_found(spectrum):
 @given(generators, sizes, sizes, worker_counts)
 def test_partial_correlations_agree_with_twin(instruction_set, rng, stocks, days, workers):
     rows = market(rng, stocks, days)
-    matrix = kernels.row_products(rows, workers=workers)
-    np.testing.assert_allclose(matrix, reference.row_products(rows), atol=1e-12)
+    matrix = kernels._graph.row_products(rows, workers=workers)
+    np.testing.assert_allclose(matrix, reference._graph.row_products(rows), atol=1e-12)
     np.testing.assert_array_equal(matrix, matrix.T)
 
     matrix += 3 * np.eye(stocks)
@@ -84,13 +84,13 @@ def test_partial_correlations_agree_with_twin(instruction_set, rng, stocks, days
     np.testing.assert_array_equal(ours, kernels.partial_correlations(matrix, workers=1))
 
     for backend in (kernels, reference):
-        factor = backend.partial_factor(rows, 3.0, workers=workers)
+        factor = backend._graph.partial_factor(rows, 3.0, workers=workers)
         np.testing.assert_allclose(np.triu(factor @ factor.T, 1), np.triu(theirs, 1), atol=1e-11)
 
 
 def test_long_rows_are_summed_in_parts():
     rows = np.random.default_rng(3).normal(size=(30, 40_000))
-    np.testing.assert_allclose(kernels.row_products(rows), rows @ rows.T, atol=1e-9)
+    np.testing.assert_allclose(kernels._graph.row_products(rows), rows @ rows.T, atol=1e-9)
 
 
 @pytest.mark.parametrize("backend", [kernels, reference])
@@ -126,4 +126,4 @@ def test_an_indefinite_matrix_is_refused(backend):
 )
 def test_bad_input(backend, name, arguments, options, cause):
     with pytest.raises(ValueError, match=cause):
-        getattr(backend, name)(*arguments, **options)
+        getattr(backend._graph, name)(*arguments, **options)

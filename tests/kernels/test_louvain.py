@@ -60,9 +60,9 @@ def test_twins_split_each_group_on_its_own_scale(instruction_set, rng, size):
     scale = np.where(groups, 1, 1e-3)
     graph = sparse.csr_array(graph * np.outer(scale, scale))
     for backend in (kernels, reference):
-        np.testing.assert_array_equal(backend.louvain_within(graph, groups), truth)
+        np.testing.assert_array_equal(backend._graph.louvain_within(graph, groups), truth)
         alone = np.arange(len(truth))
-        np.testing.assert_array_equal(backend.louvain_within(graph, alone), alone)
+        np.testing.assert_array_equal(backend._graph.louvain_within(graph, alone), alone)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -30,15 +30,15 @@ def test_agrees_with_twin(instruction_set, sample, rng, days, stocks, form):
 def test_scores_agree_with_twin_at_any_thread_count(instruction_set, rng, workers):
     x, order = SAMPLES["ticks"](rng, (1501, 101)), rng.permutation(101)
     x[:, 5] = 0
-    ours = kernels.rank_scores(x, order, workers=workers)
-    np.testing.assert_allclose(ours, reference.rank_scores(x, order), atol=1e-14)
+    ours = kernels._graph.rank_scores(x, order, workers=workers)
+    np.testing.assert_allclose(ours, reference._graph.rank_scores(x, order), atol=1e-14)
 
 
 @BACKENDS
 def test_matches_scipy(backend):
     x = SAMPLES["ticks"](np.random.default_rng(0), (300, 6))
     np.testing.assert_array_equal(backend.average_ranks(x), rankdata(x, axis=0))
-    scores = backend.rank_scores(x, np.arange(6))
+    scores = backend._graph.rank_scores(x, np.arange(6))
     np.testing.assert_allclose(scores @ scores.T / 300, spearmanr(x).statistic, atol=1e-14)
 
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from jade_maths import random_rotation, whitened
 from scipy.linalg import expm
 
-from comove.ica.options import Options
-from comove.ica.solving import contraction
-from comove.kernels import ica as native
-from comove.reference import ica as reference
-from comove.runtime.threads import Team
+from comove.ica._jade.options import JadeOptions
+from comove.ica._jade.solving import contraction
+from comove.kernels import _ica as native
+from comove.reference import _ica as reference
+from comove.runtime._threads import Team
 
 dtypes = st.sampled_from([np.float32, np.float64])
 sizes = st.integers(1, 41)
@@ -74,7 +74,7 @@ def test_turned_is_a_rotation_near_the_exponential(instruction_set, rng, n, size
 def test_newton_step(instruction_set, rng, n, radius, distance):
     white = whitened(rng.laplace(size=(2000, n))).T
     angles = distance * rng.normal(size=(n, n))
-    tensor = contraction("tensor", white, Options("jade"), Team(1))
+    tensor = contraction("tensor", white, JadeOptions(), Team(1))
     at = tensor(expm(angles - angles.T).astype(np.float32))
     slopes, _ = native.contrast.pair_slopes(at.overlaps)
     stiffness = 4 * at.curvature()[1]

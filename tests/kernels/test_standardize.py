@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from comove import kernels, reference
-from comove.runtime.checks import as_floats
+from comove.runtime._checks import as_floats
 
 
 @given(generators, st.integers(3, 90), st.integers(1, 25), forms, worker_counts)
 def test_agrees_with_twin(instruction_set, rng, days, stocks, form, workers):
     x = rng.standard_t(4, (days, stocks)) * 10.0 ** rng.integers(-9, 9, stocks)
     x = as_floats(form(x), "x", ("days", "stocks"))
-    ours, theirs = kernels.standardize(x, workers=workers), reference.standardize(x)
+    ours, theirs = kernels._panel.standardize(x, workers=workers), reference._panel.standardize(x)
     np.testing.assert_allclose(ours.series, theirs.series, atol=1e-12)
     for a, b in zip(ours[1:], theirs[1:], strict=True):
         np.testing.assert_allclose(a, b, rtol=1e-9)
@@ -23,7 +23,10 @@ def test_series_repeat_exactly_for_any_order_layout_and_workers(backend):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2001, 403))
     shuffled = np.asfortranarray(x[:, rng.permutation(403)])
-    first, second = backend.standardize(x, workers=1), backend.standardize(shuffled, workers=3)
+    first, second = (
+        backend._panel.standardize(x, workers=1),
+        backend._panel.standardize(shuffled, workers=3),
+    )
     np.testing.assert_array_equal(first.series, second.series)
     np.testing.assert_allclose(first.series.T, ((x - x.mean(0)) / x.std(0))[:, first.order])
 
@@ -32,11 +35,13 @@ def test_series_repeat_exactly_for_any_order_layout_and_workers(backend):
 @pytest.mark.parametrize("scale", [1e-300, 1e-160, 1e160, 1e300])
 def test_extreme_scales(backend, scale):
     x = np.random.default_rng(1).normal(size=(50, 3))
-    np.testing.assert_allclose(backend.standardize(x * scale).series, backend.standardize(x).series)
+    np.testing.assert_allclose(
+        backend._panel.standardize(x * scale).series, backend._panel.standardize(x).series
+    )
 
 
 @given(st.integers(0, 36), st.sampled_from([np.nan, np.inf, -np.inf]))
 def test_a_bad_value_anywhere_spoils_the_range(instruction_set, row, bad):
     x = np.random.default_rng(2).normal(size=(37, 3))
     x[row, 1] = bad
-    assert np.isnan(kernels.standardize(x).low).tolist() == [False, True, False]
+    assert np.isnan(kernels._panel.standardize(x).low).tolist() == [False, True, False]

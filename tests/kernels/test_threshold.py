@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from comove import kernels, reference
-from comove.kernels.graph import by_row, threshold
+from comove.kernels._graph import by_row, threshold
 
 BACKENDS = pytest.mark.parametrize("backend", [kernels, reference])
 THRESHOLDS = pytest.mark.parametrize("name", ["quantile_threshold", "row_threshold"])

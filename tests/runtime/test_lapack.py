@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jade_maths import random_rotation
 
-from comove.runtime.lapack import largest_eigenpairs
+from comove.runtime._lapack import largest_eigenpairs
 
 
 @given(generators, st.integers(1, 200), st.integers(1, 30), st.sampled_from([1, 3, 10**6]))

@@ -4,8 +4,8 @@ import threading
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from comove.runtime.blas import serial_blas
-from comove.runtime.threads import Team, count_workers, interruptibly, spans
+from comove.runtime._blas import serial_blas
+from comove.runtime._threads import Team, count_workers, interruptibly, spans
 
 
 def test_tasks_run_side_by_side_and_come_back_in_order():

@@ -3,9 +3,10 @@ import pytest
 from scipy import sparse
 
 import comove as cm
-from comove.view import layout, lettering
-from comove.view.steps import Step, take_steps
-from comove.view.style import GREY, group_colour
+from comove.view import _layout as layout
+from comove.view import _lettering as lettering
+from comove.view._steps import Step, take_steps
+from comove.view._style import GREY, group_colour
 
 
 def shown(figure, stop):
@@ -151,7 +152,7 @@ def test_the_heat_map_is_the_affinity_in_the_order_of_the_groups(net):
 
 
 def test_a_large_heat_map_averages_blocks_and_says_so(net, monkeypatch):
-    monkeypatch.setattr("comove.view.matrices._MAX_CELLS", 5)
+    monkeypatch.setattr("comove.view._matrices._MAX_CELLS", 5)
     figure = cm.view.affinity(net)
     (heat,) = figure.data
     first, last = heat.x[0].split(", "), heat.x[-1].split(", ")

@@ -7,7 +7,7 @@ import pytest
 from real_data import panel
 
 import comove as cm
-from comove.data.audit import DataWarning
+from comove import DataWarning
 
 
 def words(path):
@@ -76,7 +76,7 @@ def test_the_network_is_shown_when_jade_is_refused(clean, tmp_path, monkeypatch)
     def refuse(*_, **__):
         raise ValueError("there is a reason")
 
-    monkeypatch.setattr("comove.view.report.jade", refuse)
+    monkeypatch.setattr("comove.view._report.jade", refuse)
     text = words(cm.report(clean, tmp_path / "page.html"))
     assert "JADE cannot run: there is a reason." in text
     assert "Which stocks move together" in text
@@ -107,7 +107,7 @@ def test_cleaning_options_pass_through(market, tmp_path):
 
 
 def test_a_picker_too_large_to_hold_says_what_it_holds(clean, ica, tmp_path, monkeypatch):
-    monkeypatch.setattr("comove.view.picker.MAX_RETURNS", 299 * 10)
+    monkeypatch.setattr("comove.view._picker.MAX_RETURNS", 299 * 10)
     page = cm.report(clean, tmp_path / "page.html", ica=ica)
     assert "holds the 10 stocks that shocks hit hardest, of 24" in words(page)
 
@@ -122,7 +122,7 @@ def test_progress_is_shown_on_request(clean, ica, tmp_path, capsys):
     assert "Report" in capsys.readouterr().err
 
 
-@pytest.mark.filterwarnings("ignore::comove.data.audit.DataWarning")
+@pytest.mark.filterwarnings("ignore::comove.DataWarning")
 def test_the_sp500_fits_in_25_megabytes(tmp_path):
     page = cm.report(panel("sp500_wide"), tmp_path / "page.html")
     assert page.stat().st_size < 25e6

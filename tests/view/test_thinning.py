@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import comove as cm
-from comove.view.thinning import MAX_ROWS, STRETCHES, extremes
+from comove.view._thinning import MAX_ROWS, STRETCHES, extremes
 
 
 @pytest.mark.parametrize("count", [MAX_ROWS + 1, 12_000, 54_321])
@@ -57,7 +57,7 @@ def test_a_panel_at_the_limit_is_drawn_whole(minutes):
 def test_rows_without_dates_are_drawn_by_number(minutes):
     for returns in minutes.frame.to_numpy(), minutes.frame.rename(index=str):
         fit = cm.pca(returns)
-        assert_outlines(cm.view.components(fit, 1).data[0], pd.Series(fit.model.sources[0]))
+        assert_outlines(cm.view.components(fit, 1).data[0], pd.Series(fit._model.sources[0]))
 
 
 def test_the_page_does_not_grow_with_the_rows(minutes, tmp_path):

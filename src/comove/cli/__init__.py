@@ -13,8 +13,12 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import comove
-from comove.cli import analyze, demo, download, info, rolling
-from comove.cli.messages import describe, respell
+from comove.cli import _analyze as analyze
+from comove.cli import _demo as demo
+from comove.cli import _download as download
+from comove.cli import _info as info
+from comove.cli import _rolling as rolling
+from comove.cli._messages import describe, respell
 
 COMMANDS = {
     "demo": demo,

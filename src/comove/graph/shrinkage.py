@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from comove.data.panel import as_panel
-from comove.graph.correlation import Correlation, correlate
-from comove.graph.settings import Settings
-from comove.runtime.blas import serial_blas
-from comove.runtime.checks import check_choice
-from comove.runtime.memory import require_memory
+from comove._backend import BackendName
+from comove.graph._correlation import Correlation, correlate
+from comove.graph._settings import Settings
+from comove.panel import as_panel
+from comove.runtime._blas import serial_blas
+from comove.runtime._checks import check_choice
+from comove.runtime._memory import require_memory
 
 
 class Shrinkage(NamedTuple):
@@ -37,7 +38,7 @@ def shrunk_covariance(
     returns: Any,
     method: str = "ledoit_wolf",
     *,
-    backend: str = "native",
+    backend: BackendName = "native",
     workers: int | None = None,
 ) -> Any:
     """The covariance of one period's returns, shrunk so that it can be inverted.
@@ -74,11 +75,11 @@ def shrunk_covariance(
     shrunk *= np.outer(deviation, deviation)
     back = correlation.order.argsort()
     covariance = shrunk[np.ix_(back, back)]
-    if panel.tickers is None:
+    if panel.labels.tickers is None:
         return covariance
     import pandas as pd
 
-    return pd.DataFrame(covariance, panel.tickers, panel.tickers, copy=False)
+    return pd.DataFrame(covariance, panel.labels.tickers, panel.labels.tickers, copy=False)
 
 
 def choose_shrinkage(

@@ -1,8 +1,30 @@
 """The compiled back end: arrays in, arrays out. ``comove.reference`` has a twin of each kernel."""
 
-from comove.kernels._dispatch import instruction_set as instruction_set
-from comove.kernels._dispatch import instruction_sets as instruction_sets
-from comove.kernels._dispatch import use_instruction_set as use_instruction_set
-from comove.kernels.graph import *  # noqa: F403
-from comove.kernels.ica import *  # noqa: F403
-from comove.kernels.panel import standardize as standardize
+from comove.kernels._dispatch import instruction_set, instruction_sets, use_instruction_set
+from comove.kernels._graph import (
+    average_ranks,
+    leading_eigenpairs,
+    louvain,
+    modularity,
+    partial_correlations,
+    quantile_threshold,
+    row_threshold,
+    strongest_links,
+)
+from comove.kernels._ica import cumulants, joint_diagonalize
+
+__all__ = [
+    "average_ranks",
+    "cumulants",
+    "instruction_set",
+    "instruction_sets",
+    "joint_diagonalize",
+    "leading_eigenpairs",
+    "louvain",
+    "modularity",
+    "partial_correlations",
+    "quantile_threshold",
+    "row_threshold",
+    "strongest_links",
+    "use_instruction_set",
+]

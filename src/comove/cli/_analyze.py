@@ -1,0 +1,56 @@
+"""``comove analyze``: both methods, from files to a report and tables."""
+
+import argparse
+import warnings
+from pathlib import Path
+from typing import Any
+
+from comove.cli import _options as options
+from comove.cli._messages import respell
+from comove.cli._output import output_folder, write_csv
+from comove.runtime._progress import Progress
+
+HELP = "find the groups and shocks in files of prices, and write a report and tables"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_input(parser)
+    options.add_methods(parser)
+    parser.add_argument("--title", help="the report's heading")
+
+
+def run(args: argparse.Namespace) -> None:
+    with output_folder(args) as folder:
+        analyse(options.read_input(args), args, folder, getattr(args, "title", None))
+
+
+def analyse(prices: Any, args: argparse.Namespace, folder: Path, title: str | None) -> Any:
+    """Run both methods, write their files into ``folder``, print summaries, return the network."""
+    from comove.cleaning import _returns as cleaning
+    from comove.graph import _fit as graph
+    from comove.ica._methods import jade
+    from comove.runtime._warnings import DataWarning
+    from comove.view._report import report
+
+    computing = options.chosen(args, options.COMPUTING)
+    with Progress("Analysing", total=4, delay=0) as progress:
+        progress.advance(0)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # The summary below says the same.
+            returns = cleaning.returns(prices, **options.chosen(args, options.CLEANING))
+        progress.advance()
+        network = graph.network(returns, **options.chosen(args, options.NETWORK), **computing)
+        progress.advance()
+        ica = jade(returns, **options.chosen(args, options.JADE), **computing)
+        progress.advance()
+        page, workers = folder / "report.html", computing.get("workers")
+        report(returns, page, ica=ica, network=network, title=title, workers=workers)
+
+        write_csv(network.groups.rename("group").rename_axis("ticker"), folder / "groups.csv")
+        write_csv(network.edges, folder / "edges.csv", index=False)
+        write_csv(ica.sources.rename_axis("date"), folder / "sources.csv")
+        write_csv(ica.mixing.rename_axis("ticker"), folder / "mixing.csv")
+        write_csv(ica.largest_shocks(groups=network.groups), folder / "shocks.csv", index=False)
+        write_csv(returns.audit, folder / "audit.csv", index=False)
+    print(respell(str(returns), args.parser), network, ica, sep="\n\n", end="\n\n")
+    return network

@@ -1,0 +1,145 @@
+"""Options that commands share, each named after the library's argument.
+
+An option that is not given is not passed on, so every default stands once, in the library.
+"""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+Options = dict[str, dict[str, Any]]
+
+
+def _count_or(word: str, meaning: Any) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        if text.lower() == word:
+            return meaning
+        if not text.isdecimal():
+            raise argparse.ArgumentTypeError(f"expected a whole number or {word}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+class _Splits(argparse.Action):
+    """Gathers ``adjust``, ``AAPL=keep`` and ``AAPL@2000-09-29=keep`` into the library's dict."""
+
+    def __call__(self, parser: Any, args: Any, text: Any, flag: Any = None) -> None:
+        which, _, choice = text.rpartition("=")
+        if choice not in ("adjust", "keep"):
+            raise argparse.ArgumentError(self, f"expected adjust or keep, not {choice!r}")
+        ticker, _, date = which.rpartition("@")
+        name = (ticker, date) if ticker else which or "*"
+        args.splits = {**(getattr(args, "splits", None) or {}), name: choice}
+
+
+READING: Options = {
+    "field": {"metavar": "NAME", "help": "the column of prices, in a long table or in bars"},
+    "ticker_column": {"metavar": "NAME", "help": "the column of tickers, in a long table"},
+    "date_column": {"metavar": "NAME", "help": "the column of dates"},
+    "dates": {"flag": "--no-dates", "action": "store_false", "help": "the rows have no dates"},
+    "wide": {"action": "store_true", "help": "every column of numbers is a stock"},
+    "dayfirst": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "whether 03/04/2020 is in April",
+    },
+    "date_format": {"metavar": "CODES", "help": "the dates' spelling, such as %%y/%%m/%%d"},
+    "decimal": {"choices": (".", ","), "metavar": "MARK", "help": "a point or a comma"},
+    "encoding": {"metavar": "NAME", "help": "for text not in UTF-8, UTF-16 or Windows-1252"},
+    "sheet": {"metavar": "NAME", "help": "the sheet of a workbook"},
+    "given": {
+        "choices": ("prices", "simple", "log", "percent", "log_percent"),
+        "help": "what the files hold: prices (the default), or returns of some kind",
+    },
+}
+WINDOW: Options = {
+    "start": {"metavar": "DATE", "help": "the first date"},
+    "end": {"metavar": "DATE", "help": "the last date"},
+}
+CLEANING: Options = {
+    "kind": {
+        "flag": "--returns",
+        "choices": ("log", "simple", "diff"),
+        "help": "the returns to analyse (default: log)",
+    },
+    **WINDOW,
+    "frequency": {"choices": ("daily", "weekly", "monthly"), "help": "default: every row"},
+    "max_gap": {
+        "type": _count_or("none", None),
+        "metavar": "ROWS",
+        "help": "the longest gap to fill, or none for no limit (default: 5)",
+    },
+    "splits": {
+        "action": _Splits,
+        "metavar": "[TICKER[@DATE]=]CHOICE",
+        "help": "adjust or keep jumps that look like splits; repeat it for single stocks",
+    },
+}
+JADE: Options = {
+    "n_components": {"type": _count_or("auto", "auto"), "metavar": "N", "help": "default: auto"},
+    "solver": {"choices": ("auto", "jacobi", "lbfgs"), "help": "default: auto"},
+    "scale": {"choices": ("std", "maxabs"), "help": "each stock's unit (default: std)"},
+    "matrices": {"choices": ("all", "eigen"), "help": "which to diagonalise (default: all)"},
+    "tol": {"type": float, "help": "the tolerance at which to stop"},
+    "max_iter": {"type": int, "metavar": "N", "help": "the most sweeps or steps"},
+}
+NETWORK: Options = {
+    "method": {
+        "choices": ("partial", "truncated", "ledoit_wolf", "schaefer_strimmer"),
+        "help": "truncated is Lewis's (default: partial)",
+    },
+    "quantile": {"type": float, "metavar": "Q", "help": "affinities above it become edges"},
+    "resolution": {"type": float, "metavar": "R", "help": "higher gives smaller groups"},
+    "rank": {"type": _count_or("auto", "auto"), "metavar": "N", "help": "for truncated"},
+    "ridge": {"type": float, "metavar": "R", "help": "for partial"},
+    "seed": {"type": int, "metavar": "N", "help": "fixes Louvain's order"},
+}
+COMPUTING: Options = {
+    "backend": {"choices": ("native", "reference"), "help": "default: native"},
+    "workers": {"type": int, "metavar": "N", "help": "default: every core allowed"},
+}
+
+
+def add(parser: argparse.ArgumentParser, title: str, options: Options) -> None:
+    """Add a group of options, spelled with hyphens unless they have a ``flag`` of their own."""
+    group = parser.add_argument_group(title)
+    for name, settings in options.items():
+        settings = dict(settings)
+        group.add_argument(
+            settings.pop("flag", "--" + name.replace("_", "-")), dest=name, **settings
+        )
+
+
+def chosen(args: argparse.Namespace, options: Options) -> dict[str, Any]:
+    """Those of ``options`` that were given, as keyword arguments."""
+    return {name: value for name, value in vars(args).items() if name in options}
+
+
+def add_input(parser: argparse.ArgumentParser) -> None:
+    """Add the files, the output folder, and the options for reading and cleaning."""
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="CSV, TSV, gzip, xlsx or Parquet, or a folder"
+    )
+    parser.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
+    add(parser, "reading (needed only where an error asks)", READING)
+    add(parser, "cleaning", CLEANING)
+
+
+def add_methods(parser: argparse.ArgumentParser) -> None:
+    """Add the options of ``jade`` and ``network``."""
+    add(parser, "shocks", JADE)
+    add(parser, "network", NETWORK)
+    add(parser, "computing", COMPUTING)
+
+
+def read_input(args: argparse.Namespace) -> Any:
+    """The prices in the files that ``add_input`` took, with a line on what was read."""
+    from comove.io._reading import read_prices
+
+    prices = read_prices(args.files, **chosen(args, READING))
+    field = f", from {prices.attrs['field']}" if "field" in prices.attrs else ""
+    print(f"Read {prices.shape[1]:,} stocks x {len(prices):,} rows{field}")
+    for name in WINDOW:
+        if not getattr(args, "dates", True) and getattr(args, name, "").isdecimal():
+            setattr(args, name, int(getattr(args, name)))
+    return prices

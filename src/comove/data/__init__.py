@@ -1,1 +1,0 @@
-"""Reading, downloading, cleaning and simulating prices."""

@@ -1,0 +1,1 @@
+"""JADE's solvers: the rotation that maximises the fourth-order contrast."""

@@ -1,0 +1,1 @@
+"""Climbing an objective over the rotations."""

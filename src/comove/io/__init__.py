@@ -1,0 +1,1 @@
+"""From files, downloads and frames in any layout to a wide table of prices."""

@@ -1,0 +1,146 @@
+"""Putting rows in the order of time: one row a date, within a window, at a frequency."""
+
+import re
+from datetime import datetime, time
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from comove._dates import parse_dates
+from comove.io._sessions import session_clock
+from comove.runtime._messages import spell
+
+FREQUENCIES = {"daily": "D", "weekly": "W-FRI", "monthly": "M"}
+# Two exports of one price may differ in their last digits.
+_SAME_PRICE = 1e-9
+
+
+class Arrival(NamedTuple):
+    """A table's rows as they came: the stamp of each, its date, and its stock if it has but one."""
+
+    stamps: pd.Index
+    dates: pd.Index
+    stocks: np.ndarray | None = None
+
+    def aligned(self) -> bool:
+        """Whether different stamps were given one date."""
+        return self.dates is not self.stamps and self.dates.nunique() < self.stamps.nunique()
+
+    def in_order(self) -> bool:
+        """Whether each stock's rows came oldest first."""
+        if self.stocks is None:
+            return bool(self.stamps.is_monotonic_increasing)
+        order = np.argsort(self.stocks, kind="stable")
+        return not (np.diff(self.stamps.asi8[order]) < 0)[np.diff(self.stocks[order]) == 0].any()
+
+    def repeated(self) -> pd.Index:
+        """The dates of the rows that came again."""
+        if self.stocks is None:
+            return self.dates[self.stamps.duplicated()]
+        cells = pd.Index(self.stocks * len(self.stocks) + self.stamps.factorize()[0])
+        return self.dates[cells.duplicated()]
+
+
+def merge_rows(
+    values: np.ndarray, dates: pd.Index, tickers: pd.Index
+) -> tuple[np.ndarray, pd.Index]:
+    """Sort the rows by date and make one of those that share a date, if they agree."""
+    if not dates.is_monotonic_increasing:
+        order = dates.argsort(kind="stable")
+        values, dates = values[order], dates[order]
+    if dates.is_unique:
+        return values, dates
+    starts = np.flatnonzero(~dates.duplicated())
+    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    clashes = np.argwhere(disagree(low, high))
+    if clashes.size:
+        row, column = clashes[0]
+        raise clash(tickers[column], dates[starts[row]], low[row, column], high[row, column])
+    return high, dates[starts]
+
+
+def disagree(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Where both arrays have a value, and not the same one."""
+    with np.errstate(invalid="ignore"):
+        return np.abs(first - second) > _SAME_PRICE * np.minimum(np.abs(first), np.abs(second))
+
+
+class RepeatedDate(ValueError):
+    """One stock has two different values on one date."""
+
+
+def clash(ticker: Any, date: Any, first: float, second: float) -> RepeatedDate:
+    """The error for a repeated date."""
+    return RepeatedDate(
+        f"{spell(date)} appears more than once, and {ticker} has both {first:.12g} and "
+        f"{second:.12g} there; remove the wrong one"
+    )
+
+
+def as_date(value: Any, name: str) -> pd.Period:
+    """The span of time that an argument names: "2020" is a year, and "2020-03-04" a day."""
+    try:
+        if isinstance(value, str) and not re.match(r"\d{4}", value):
+            value = parse_dates(pd.Index([value])).clock[0]
+        if isinstance(value, datetime):
+            midnight = value.time() == time()
+            return pd.Period(value.replace(tzinfo=None), "D" if midnight else "us")
+        period = pd.Period(str(value))
+        if period is not pd.NaT:
+            return period
+    except ValueError:
+        pass
+    raise ValueError(f"{name}= must be a date such as 2020-01-31, not {value!r}")
+
+
+def window(dates: pd.Index, start: Any, end: Any) -> slice:
+    """The rows from ``start`` to ``end``, both included."""
+    if start is None and end is None:
+        return slice(None)
+    if isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
+        clock = parse_dates(dates).clock
+        inside = np.ones(len(dates), bool)
+        if start is not None:
+            inside &= clock >= as_date(_in_zone(start, dates), "start").start_time
+        if end is not None:
+            inside &= clock <= as_date(_in_zone(end, dates), "end").end_time
+        rows = np.flatnonzero(inside)
+    elif all(bound is None or bound in dates for bound in (start, end)):
+        rows = np.arange(len(dates))[dates.slice_indexer(start, end)]
+    else:
+        raise ValueError("the rows have no dates, so start= and end= must be labels of rows")
+    if not rows.size:
+        raise ValueError(
+            f"no row lies within start= and end=; the data runs from {spell(dates[0])} to "
+            f"{spell(dates[-1])}"
+        )
+    return slice(rows[0], rows[-1] + 1)
+
+
+def _in_zone(bound: Any, dates: pd.Index) -> Any:
+    zone = getattr(dates, "tz", None)
+    return bound.astimezone(zone) if zone and getattr(bound, "tzinfo", None) else bound
+
+
+def period_ends(dates: pd.Index, frequency: str) -> np.ndarray:
+    """The position of the last row of each day, week or month."""
+    if not isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
+        raise ValueError(f'frequency="{frequency}" needs dates, and these rows have none')
+    periods = session_clock(parse_dates(dates)).to_period(FREQUENCIES[frequency]).asi8
+    return np.flatnonzero(np.append(periods[1:] != periods[:-1], True))
+
+
+def label_before(dates: pd.Index) -> pd.Index:
+    """``dates`` with one more label in front, a usual step before the first."""
+    if not isinstance(dates, pd.DatetimeIndex):
+        counts = isinstance(dates, pd.PeriodIndex) or dates.dtype.kind in "if"
+        return dates.insert(0, dates[0] - 1 if counts else "start")
+    step = (dates[1:] - dates[:-1]).median() if len(dates) > 1 else pd.Timedelta(days=1)
+    if step.days >= 28:
+        months = round(step.days / 30.4)
+        ends = dates.is_month_end.all()
+        step = pd.offsets.MonthEnd(months) if ends else pd.DateOffset(months=months)
+    elif 1 <= step.days < 5 and dates.day_of_week.max() < 5:
+        step = pd.offsets.BDay()
+    return dates.insert(0, dates[0] - step)

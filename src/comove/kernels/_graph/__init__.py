@@ -1,0 +1,22 @@
+"""Kernels for networks."""
+
+from comove.kernels._graph.communities import louvain, louvain_within, modularity
+from comove.kernels._graph.eigen import leading_eigenpairs
+from comove.kernels._graph.precision import partial_correlations, partial_factor, row_products
+from comove.kernels._graph.ranks import average_ranks, rank_scores
+from comove.kernels._graph.threshold import quantile_threshold, row_threshold, strongest_links
+
+__all__ = [
+    "average_ranks",
+    "leading_eigenpairs",
+    "louvain",
+    "louvain_within",
+    "modularity",
+    "partial_correlations",
+    "partial_factor",
+    "quantile_threshold",
+    "rank_scores",
+    "row_products",
+    "row_threshold",
+    "strongest_links",
+]
