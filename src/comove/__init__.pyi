@@ -1,9 +1,9 @@
 from . import kernels as kernels
 from . import reference as reference
 from . import view as view
-from .cleaning._jumps import SplitError as SplitError
 from .cleaning._result import Returns as Returns
 from .cleaning._returns import returns as returns
+from .cleaning._splits import SplitError as SplitError
 from .graph._comparison import Comparison as Comparison
 from .graph._fit import network as network
 from .graph._result import Network as Network

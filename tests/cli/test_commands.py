@@ -180,7 +180,7 @@ def test_the_options_keep_up_with_the_library():
         return set(list(inspect.signature(function).parameters)[1:])
 
     assert set(options.READING) == arguments(cm.read_prices)
-    assert {*options.CLEANING, "given"} == arguments(cm.returns)
+    assert {*options.CLEANING, *options.WHOLE_SAMPLE, "given"} == arguments(cm.returns)
     assert {*options.JADE, *options.COMPUTING} <= arguments(cm.jade)
     assert {*options.NETWORK, *options.COMPUTING} <= arguments(cm.network)
     every = options.READING | options.CLEANING | options.JADE | options.NETWORK

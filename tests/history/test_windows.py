@@ -7,8 +7,7 @@ import pytest
 from real_data import panel
 
 import comove as cm
-from comove import DataWarning, WindowWarning
-from comove.cleaning._jumps import SplitError
+from comove import DataWarning, SplitError, WindowWarning
 from comove.graph._agreement import adjusted_rand
 
 pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
@@ -102,8 +101,8 @@ def test_cleaning_gives_one_warning_and_a_dated_audit(dirty):
     assert len(caught) == 1
     late = history.audit[history.audit["ticker"] == "SIM005"]
     assert list(late["as_of"]) == list(dirty.index[140:221:20])
-    assert set(late["action"]) == {"left out"}
-    assert history.universe["SIM005"].tolist() == [False] * 7 + [True] * 5
+    assert list(late["action"]) == ["left out"] * 4 + ["filled"]
+    assert history.universe["SIM005"].tolist() == [False] * 6 + [True] * 6
 
 
 def test_monthly_steps_end_on_each_months_last_row(prices):

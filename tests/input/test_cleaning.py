@@ -80,7 +80,7 @@ def test_short_gaps_and_impossible_prices_are_filled_with_one_warning(prices):
 
 
 def test_blank_rows_and_sparse_ends_are_trimmed(prices):
-    prices.iloc[:2] = prices.iloc[2:20, 1:] = prices.iloc[20, 6:] = prices.iloc[60] = np.nan
+    prices.iloc[:2] = prices.iloc[2:20, 1:] = prices.iloc[20, 5:] = prices.iloc[60] = np.nan
     prices.iloc[110:, 2:] = np.nan
     result = cm.returns(prices)
     assert_frame_equal(result.prices, prices.dropna())
@@ -137,8 +137,8 @@ def test_jumps_are_judged_net_of_the_market(prices):
 
 
 def test_a_price_that_seldom_moves_is_pointed_out(prices):
-    prices.iloc[30:, 0] = prices.iloc[30, 0]
-    assert rows(cm.returns(prices)) == [("A", pd.NaT, "price unchanged on 75% of rows", "kept")]
+    prices["A"] = prices["A"].iloc[::4].reindex(prices.index).ffill()
+    assert rows(cm.returns(prices)) == [("A", pd.NaT, "price unchanged on 76% of rows", "kept")]
 
 
 def test_rows_are_sorted_and_repeats_merged(prices):
@@ -333,7 +333,7 @@ def test_real_panels():
     given = cm.returns(panel("lewis_logreturns"), given="log")
     assert given.frame["DUK"].corr(given.frame["SO"]) > 0.79
     tokyo = cm.returns(panel("tokyo_wide_1986_1989")).frame
-    assert tokyo.shape == (867, 657)
+    assert tokyo.shape == (867, 664)
     assert tokyo.mean(axis=1).idxmin() == pd.Timestamp("1987-10-20")
 
 

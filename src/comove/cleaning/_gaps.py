@@ -1,14 +1,20 @@
 """Missing prices: which rows to trim, which gaps to fill, and which stocks to leave out."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from comove.io._audit import CALENDARS_DIFFER, Findings
 
-# The longest that an exchange is usually shut while others trade.
-_HOLIDAY = 5
+# Even an unlimited fill invents no more than this many rows before a stock's first price.
+_LONGEST_LEAD = 5
+# Cairo was shut for 55 days in 2011. A longer gap is a hole in the data, whoever shares it.
+_LONGEST_CLOSURE = 60
+# A run of unchanged prices is padding if it is this long, and would come by chance this rarely.
+_SHORTEST_PADDING, _CHANCE = 10, 1e-9
 
 
 class Gaps(NamedTuple):
@@ -32,20 +38,53 @@ class Gaps(NamedTuple):
         """Some of the gaps."""
         return type(self)(*(part[chosen] for part in self))
 
-    def fillable(self, max_gap: float) -> np.ndarray:
-        """Which gaps are short, and follow a price."""
-        return (self.start > 0) & (self.stop - self.start <= max_gap)
-
     def cells(self) -> tuple[np.ndarray, np.ndarray]:
         """The row of every missing cell, and the gap that it is in."""
         lengths = self.stop - self.start
         gap = np.repeat(np.arange(len(lengths)), lengths)
         return np.arange(len(gap)) + (self.stop - lengths.cumsum())[gap], gap
 
-    def fill(self, prices: np.ndarray) -> None:
-        """Carry the price before each gap across it, in place."""
+    def fill(self, prices: np.ndarray, short: np.ndarray) -> None:
+        """Carry a price across each ``short`` gap, and put NaN in the others, in place."""
+        source = np.where(self.start > 0, self.start - 1, self.stop) % len(prices)
         rows, gap = self.cells()
-        prices[rows, self.column[gap]] = prices[self.start - 1, self.column][gap]
+        prices[rows, self.column[gap]] = np.where(short, prices[source, self.column], np.nan)[gap]
+
+
+class GapLimit(NamedTuple):
+    """Which gaps are short. ``closures`` has the start and stop of each closure of an exchange."""
+
+    max_gap: float
+    days: int
+    closures: np.ndarray
+
+    @classmethod
+    def of(cls, gaps: Gaps, dates: pd.Index, stocks: int, max_gap: int | None) -> Self:
+        """The limit for a panel, in which a long gap that many stocks share is a closure."""
+        limit = math.inf if max_gap is None else max_gap
+        inside = (gaps.start > 0) & (gaps.stop < len(dates))
+        long = gaps.where(inside & (gaps.stop - gaps.start > limit) & (limit > 0))
+        spans, counts = np.unique(long.start * len(dates) + long.stop, return_counts=True)
+        start, stop = np.divmod(spans, len(dates))
+        # The longer a gap, the more stocks must share it: halts also coincide.
+        many = counts >= np.maximum(3, np.minimum((stop - start) / 3, min(10, stocks / 4)))
+        days = stop - start
+        if len(spans) and isinstance(dates, pd.DatetimeIndex):
+            days = (dates[stop - 1] - dates[start]).days.to_numpy()
+        return cls(limit, len(dates), np.c_[start, stop][many & (days <= _LONGEST_CLOSURE)])
+
+    def closed(self, gaps: Gaps) -> np.ndarray:
+        """How many of each gap's rows a closure explains."""
+        rows = np.zeros(len(gaps.start), int)
+        for start, stop in self.closures:
+            rows = np.maximum(rows, (stop - start) * ((gaps.start <= start) & (stop <= gaps.stop)))
+        return rows * (gaps.stop < self.days)
+
+    def short(self, gaps: Gaps) -> np.ndarray:
+        """Which gaps are to be filled."""
+        lead = min(_LONGEST_LEAD if self.max_gap == math.inf else self.max_gap, self.days - 2)
+        open_rows = gaps.stop - gaps.start - self.closed(gaps)
+        return np.where(gaps.start > 0, open_rows <= self.max_gap, gaps.stop <= lead)
 
 
 def unusable(prices: np.ndarray) -> np.ndarray:
@@ -55,56 +94,103 @@ def unusable(prices: np.ndarray) -> np.ndarray:
     return np.logical_not(usable, out=usable)
 
 
-def rows_to_keep(missing: np.ndarray, max_gap: float) -> tuple[np.ndarray, list[Findings]]:
-    """The rows left once blank ones and sparse ends are trimmed, and a record of the others."""
+def mark_padding(prices: np.ndarray, missing: np.ndarray) -> None:
+    """Add to ``missing`` the runs of one price that are far too long for their stock.
+
+    Vendors repeat the last price through a halt and after a delisting, and some repeat the first
+    price before a listing.
+    """
+    same = prices[1:] == prices[:-1]
+    columns = np.flatnonzero(same.sum(axis=0, dtype=np.int32) >= _SHORTEST_PADDING)
+    same = same[:, columns]
+    runs = Gaps.of(same)
+    runs = runs.where(runs.stop - runs.start >= _SHORTEST_PADDING)
+    runs = runs.where(~missing[runs.start, columns[runs.column]])
+    if not len(runs.start):
+        return
+    # Rows on which nothing moves are closed days that were filled forward, and prove nothing.
+    known = ~(missing[1:] | missing[:-1])
+    traded = (known & (prices[1:] != prices[:-1])).any(axis=1)
+    before = np.append(0, traded.cumsum())
+    length = before[runs.stop] - before[runs.start]
+    known = known[traded][:, columns]
+    trials = known.sum(axis=0)[runs.column]
+    repeats = (same[traded] & known).sum(axis=0)[runs.column]
+    usual = (repeats - length + 1) / (trials - length + 2)
+    padded = (length >= _SHORTEST_PADDING) & (repeats < trials) & (trials * usual**length < _CHANCE)
+    runs = runs.where(padded)
+    rows, run = runs.cells()
+    missing[rows + (runs.start > 0)[run], columns[runs.column[run]]] = True
+
+
+def rows_to_keep(missing: np.ndarray) -> tuple[np.ndarray, list[Findings]]:
+    """The rows on which at least half of the stocks have a price, and a record of the others."""
     quoted = missing.shape[1] - missing.sum(axis=1, dtype=np.int32)
-    rows = np.flatnonzero(quoted)
-    blank = Findings("trimmed", "no stock has a price", np.flatnonzero(quoted == 0))
-    if not rows.size:
-        return rows, [blank]
-    full = np.flatnonzero(2 * quoted[rows] >= quoted.max())
-    first, last = full[0], full[-1]
-    # A first row that falls on one exchange's holiday would cost all of that exchange's stocks.
-    opening = quoted[rows[first : first + _HOLIDAY + 1]]
-    first += np.argmax(opening >= 0.9 * opening.max())
-    if len(rows) - 1 - last <= max_gap:
-        last = len(rows) - 1
-    sparse = np.concatenate([rows[:first], rows[last + 1 :]])
-    return rows[first : last + 1], [blank, Findings("trimmed", "few stocks have a price", sparse)]
+    blank, sparse = quoted == 0, 2 * quoted < quoted.max()
+    full = np.flatnonzero(~sparse)
+    inner = full[0] + np.flatnonzero((sparse & ~blank)[full[0] : full[-1]])
+    if len(inner):
+        # A universe shrinks and grows, so between its ends only the stocks then listed count.
+        ever = ~missing.all(axis=0)
+        first, after = missing.argmin(axis=0), len(missing) - missing[::-1].argmin(axis=0)
+        listed = np.sort(first[ever]).searchsorted(inner, "right")
+        listed -= np.sort(after[ever]).searchsorted(inner, "right")
+        sparse[inner] = 2 * quoted[inner] < listed
+    return np.flatnonzero(~(sparse | blank)), [
+        Findings("trimmed", "no stock has a price", np.flatnonzero(blank)),
+        Findings("trimmed", "most stocks have no price", np.flatnonzero(sparse & ~blank)),
+    ]
 
 
-def reasons_to_leave_out(gaps: Gaps, days: int, max_gap: float) -> Iterator[Findings]:
-    """For each stock with a gap that cannot be filled, what the first such gap is."""
-    long = gaps.where(~gaps.fillable(max_gap))
-    column, start, stop = long.where(np.unique(long.column, return_index=True)[1])
-    opens, closes = start == 0, stop == days
-    yield Findings("left out", "no usable price", None, column[opens & closes])
-    late, early, halted = opens & ~closes, closes & ~opens, ~opens & ~closes
-    yield Findings("left out", "late listing: no price before this date", stop[late], column[late])
-    yield Findings(
-        "left out", "delisted: no price after this date", start[early] - 1, column[early]
-    )
-    texts = [f"long halt: no price for {_rows(length)}" for length in (stop - start)[halted]]
-    yield Findings("left out", texts, start[halted], column[halted])
+def reasons_to_leave_out(long: Gaps, raw: np.ndarray) -> Iterator[Findings]:
+    """For each stock with some of these gaps, which cannot be filled, what the first one is."""
+    long = long.where(np.unique(long.column, return_index=True)[1])
+    for column, start, stop in np.transpose(long).tolist():
+        prices = raw[start:stop, column]
+        prices = prices[~np.isnan(prices)]
+        impossible = np.count_nonzero(unusable(prices))
+        padded = f" (the vendor repeats one for {_rows(len(prices))})" if len(prices) else ""
+        row: int | None = start
+        if 2 * impossible > len(prices):
+            count = np.count_nonzero(raw[:, column] <= 0)
+            text = f"{count:,} prices are not positive" if count > 1 else "impossible prices"
+        elif stop - start == len(raw):
+            text, row = "no usable price", None
+        elif start == 0:
+            text, row = f"late listing: no price before this date{padded}", stop
+        elif stop == len(raw):
+            text, row = f"delisted: no price after this date{padded}", start - 1
+        else:
+            text = f"long halt: no price for {_rows(stop - start)}{padded}"
+        yield Findings(
+            "left out", text, None if row is None else np.array([row]), np.array([column])
+        )
 
 
-def filled_gaps(gaps: Gaps, raw: np.ndarray) -> Iterator[Findings]:
-    """A record of short gaps, which tells a missing price from an impossible one in ``raw``."""
+def filled_gaps(gaps: Gaps, raw: np.ndarray, limit: GapLimit) -> Iterator[Findings]:
+    """A record of short gaps, each with its cause, which ``raw`` shows."""
+    if not len(gaps.start):
+        return
     rows, gap = gaps.cells()
-    impossible = np.bincount(gap, ~np.isnan(raw[rows, gaps.column[gap]]), len(gaps.start)) > 0
-    for chosen, what in (
-        (~impossible, "no price"),
-        (impossible, "zero, negative or infinite price"),
-    ):
-        column, start, stop = gaps.where(chosen)
-        lengths, which = np.unique(stop - start, return_inverse=True)
-        texts = np.array([f"{what} for {_rows(length)}" for length in lengths], object)
-        yield Findings("filled", texts[which], start, column)
+    prices = raw[rows, gaps.column[gap]]
+    cause = (limit.closed(gaps) > 0).astype(int)
+    cause[gap[~np.isnan(prices)]] = 2
+    cause[gap[~unusable(prices)]] = 3
+    texts = (
+        "no price for {}",
+        "no price for {}, as for many stocks: their exchange seems to have been closed",
+        "zero, negative or infinite price for {}",
+        "the vendor repeats a price for {}",
+    )
+    kinds, which = np.unique(4 * (gaps.stop - gaps.start) + cause, return_inverse=True)
+    words = np.array([texts[kind % 4].format(_rows(kind // 4)) for kind in kinds], object)
+    yield Findings("filled", words[which], gaps.start, gaps.column)
 
 
-def calendars_differ(gaps: Gaps, days: int) -> Iterator[Findings]:
+def calendars_differ(gaps: Gaps, rows: np.ndarray, sparse: np.ndarray) -> Iterator[Findings]:
     """Advice, if some stock misses as many days as it would on another exchange's calendar."""
-    if np.bincount(gaps.column, minlength=1).max() >= max(3, 0.01 * days):
+    trimmed = np.count_nonzero((rows[0] < sparse) & (sparse < rows[-1]))
+    if np.bincount(gaps.column, minlength=1).max() + trimmed >= max(3, 0.01 * len(rows)):
         yield Findings("kept", CALENDARS_DIFFER)
 
 

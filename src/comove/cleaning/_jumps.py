@@ -1,84 +1,174 @@
 """Large moves: bad ticks, jumps that may be splits, and the rest."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from fractions import Fraction
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from comove.io._timeline import as_date
-from comove.runtime._checks import check_choice
-from comove.runtime._messages import listed, spell
-
-Splits = str | Mapping[Any, str] | None
+from comove.cleaning._splits import Choices, unsettled_error
+from comove.runtime._messages import spell
 
 # Sizes are log returns, net of the day's median.
 _LARGE = 0.38
-_SPLIT_TOLERANCE = 0.04
+# A jump is like a split within the first tolerance of a ratio. It is a near miss within the second.
+_LIKE, _NEAR = 0.04, 0.07
 _LARGEST_SPLIT = 100
-_HALVED = np.log(2 * (1 - _SPLIT_TOLERANCE))
+_HALVED, _THREE_FOR_TWO = np.log(2 * (1 - _LIKE)), np.log(1.5 * (1 - _LIKE))
 # A price is back if it lies this near to where it stood before the tick.
 _BACK = 0.2
-_CHOICES = ("adjust", "keep")
+# Volatility around a jump is that of so many rows each side, over that of half a year each side.
+_AROUND, _USUAL = 5, 125
+# Around 166 real splits it was never above 2.
+_CALM = 2.5
 
 
 class Jumps(NamedTuple):
-    """Moves of ``size`` that end at price ``row`` of ``column``, column by column."""
+    """Moves of ``size`` that end at price ``row`` of ``column``, column by column.
+
+    ``verdict`` is "tick", "adjust", "keep", or "" for one like a split that nothing settles.
+    ``ratio`` is the new shares for each old one in the split that it is taken for or like, or 0.
+    """
 
     column: np.ndarray
     row: np.ndarray
     size: np.ndarray
+    verdict: np.ndarray
+    ratio: np.ndarray
 
     def where(self, chosen: np.ndarray) -> Self:
         """Some of the jumps."""
         return type(self)(*(part[chosen] for part in self))
 
-    def split_ratios(self) -> np.ndarray:
-        """The whole ratio that each jump is near to, or 0."""
-        ratio = np.exp(np.minimum(np.abs(self.size), 10))
-        whole = np.clip(np.rint(ratio), 2, _LARGEST_SPLIT)
-        return np.where(np.abs(ratio / whole - 1) <= _SPLIT_TOLERANCE, whole, 0).astype(int)
-
     def describe(self) -> list[str]:
         """Each jump in words."""
         texts = []
-        for size, ratio in zip(self.size.tolist(), self.split_ratios().tolist(), strict=True):
-            like = f"{ratio}-for-1" if size < 0 else f"1-for-{ratio}"
-            move = f"jump of {np.expm1(size):+.0%}"
-            texts.append(f"{move}, like a {like} split" if ratio else move)
+        for size, verdict, ratio in zip(self.size, self.verdict, self.ratio, strict=True):
+            move, split = f"{np.expm1(size):+.0%}", Fraction(ratio).limit_denominator(1000)
+            like = f", like a {split.numerator}-for-{split.denominator} split" if ratio else ""
+            texts.append(
+                f"bad tick: {move}, and then back" if verdict == "tick" else f"jump of {move}{like}"
+            )
         return texts
 
+    def undo_splits(self, prices: np.ndarray) -> None:
+        """Scale the prices before each jump by its exact ratio, in place. The latest stay."""
+        for column, row, ratio in zip(self.column, self.row, self.ratio, strict=True):
+            if ratio < 1:
+                prices[:row, column] *= 1 / ratio
+            else:
+                prices[:row, column] /= ratio
 
-class SplitError(ValueError):
-    """Some jumps may be splits. ``jumps`` lists them all: ticker, date and finding."""
 
-    jumps: pd.DataFrame
-
-
-def find_jumps(moves: np.ndarray, missing: np.ndarray) -> tuple[Jumps, Jumps]:
-    """The bad ticks and the other large jumps.
+def judge_jumps(moves: np.ndarray, missing: np.ndarray, choices: Choices, daily: bool) -> Jumps:
+    """The large moves, and those that ``choices`` pins, each with its verdict.
 
     ``moves`` are the log returns of filled prices, and ``missing`` marks the prices not quoted.
+    Over a week or a month, a price that halves and comes back has nearly always really done so,
+    so there are bad ticks only if the rows are ``daily`` or finer.
     """
+    named = [each for each in choices.named if each.start <= len(moves) and each.stop > 1]
+    pins = [(each.column, each.start) for each in named if each.pinned]
+    column, row, size = _candidates(moves, missing, pins)
+    like, near = _whole_ratios(size, _LIKE), _whole_ratios(size, _NEAR)
+    near[np.abs(np.exp(-size) / 1.5 - 1) <= _LIKE] = 1.5
+
+    actions, own, pinned = (
+        np.full(len(row), choices.default, object),
+        *np.zeros((2, len(row)), bool),
+    )
+    ratio = like.copy()
+    for choice in named:
+        covered = (column == choice.column) & (choice.start <= row) & (row < choice.stop)
+        if not isinstance(choice.action, str):
+            covered &= choice.pinned | (np.abs(np.exp(-size) / choice.action - 1) <= _NEAR)
+            ratio[covered] = choice.action
+        actions[covered] = choice.action if isinstance(choice.action, str) else "adjust"
+        own[covered], pinned[covered] = True, choice.pinned
+
+    # Whoever says "adjust" knows that there are splits, and a split falls on a day with news too.
+    # A week's or a month's own move is too large for that to hold, unless the stock is named.
+    for at in np.flatnonzero((actions == "adjust") & (ratio == 0) & (near > 0) & (own | daily)):
+        if pinned[at] or not volatility_around(moves, column[at], row[at]) > _CALM:
+            ratio[at] = near[at]
+    verdict = np.where(ratio > 0, actions, "keep")
+    shown = (np.abs(size) > _LARGE) | (verdict == "adjust")
+
+    for out, back in _round_trips(column, row, size, missing):
+        legs = [out, back]
+        if pinned[legs].any():
+            continue
+        if daily and not (own[legs] & (actions[legs] == "keep")).any():
+            verdict[out], shown[back] = "tick", False
+        else:
+            verdict[legs] = "keep"
+    return Jumps(column, row, size, verdict, ratio).where(shown | pinned)
+
+
+def volatility_around(moves: np.ndarray, column: int, row: int) -> float:
+    """A stock's mean absolute return around a jump, over its usual one, or NaN if it has none."""
+    sizes = np.abs(moves[max(row - 1 - _USUAL, 0) : row + _USUAL, column])
+    distance = np.abs(np.arange(len(sizes)) - min(row - 1, _USUAL))
+    usual = (distance > 0) & ~np.isnan(sizes)
+    around = usual & (distance <= _AROUND)
+    return sizes[around].mean() / sizes[usual].mean() if sizes[around].any() else np.nan
+
+
+def require_settled(
+    jumps: Jumps, moves: np.ndarray, choices: Choices, dates: pd.Index, tickers: pd.Index
+) -> None:
+    """Refuse a choice that could not be carried out, and ask about the jumps that have none."""
+    for key, action, column, start, stop, pinned in choices.named:
+        own = jumps.where((jumps.column == column) & (start <= jumps.row) & (jumps.row < stop))
+        done = own.where(own.verdict == "adjust")
+        left = done.size + np.log(done.ratio)
+        if (worse := np.abs(left) > np.maximum(np.abs(done.size), _LARGE)).any():
+            raise ValueError(
+                f"splits= would turn a move of {np.expm1(done.size[worse][0]):+.0%} into one of "
+                f"{np.expm1(left[worse][0]):+.0%} for {key!r}. A ratio is the new shares for each "
+                "old one, so 2 is a 2-for-1 split and 0.1 a 1-for-10"
+            )
+        odd = own.where((own.verdict == "keep") & (own.ratio == 0))
+        expected = pinned or action != "adjust" or stop - start < len(dates) or len(odd.row)
+        overridden = (own.ratio > 0).any() and action == "adjust"
+        if action == "keep" or len(done.row) or overridden or not expected:
+            continue
+        day = spell(dates[odd.row[0] if len(odd.row) else max(start, 1)])
+        found = f" (on {day} it moves by {np.expm1(odd.size[0]):+.0%})" if len(odd.row) else ""
+        ratio = np.exp(-odd.size[0]) if len(odd.row) else 1.25
+        example = f'("{tickers[column]}", "{day}"): {ratio:.3g}'
+        raise ValueError(
+            f"splits= names {key!r}, but no jump there is plainly such a split{found}. Give the "
+            f"day and the new shares for each old one, as in splits={{{example}}}"
+        )
+    unsettled = jumps.where(jumps.verdict == "")
+    if len(unsettled.row):
+        places = zip(unsettled.column, unsettled.row, strict=True)
+        table = {
+            "ticker": tickers[unsettled.column].to_flat_index(),
+            "date": dates[unsettled.row],
+            "finding": unsettled.describe(),
+            "volatility": [volatility_around(moves, *place) for place in places],
+        }
+        raise unsettled_error(pd.DataFrame(table))
+
+
+def _candidates(
+    moves: np.ndarray, missing: np.ndarray, pins: list[tuple[int, int]]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The column, row and size of each move that is large enough for a split, or is pinned."""
     # The median lies between a day's extremes, so most days need none.
     low, high = np.fmin.reduce(moves, axis=1), np.fmax.reduce(moves, axis=1)
-    days = np.flatnonzero(np.maximum(high, 0) - np.minimum(low, 0) > _LARGE)
+    wide = np.maximum(high, 0) - np.minimum(low, 0) > _THREE_FOR_TWO
+    wide[[row - 1 for _, row in pins]] = True
+    days = np.flatnonzero(wide)
     net = np.where(missing[days + 1], np.nan, moves[days])
     net -= _market(net)[:, None]
-    column, day = np.nonzero(np.abs(net.T) > _LARGE)
-    jumps = Jumps(column, days[day] + 1, net[day, column])
-
-    column, row, size = jumps
-    returned = (
-        (column[1:] == column[:-1])
-        & (np.maximum(np.abs(size[1:]), np.abs(size[:-1])) >= _HALVED)
-        & (np.abs(size[1:] + size[:-1]) < _BACK)
-    )
-    tick, rebound = np.zeros((2, len(row)), bool)
-    for at in np.flatnonzero(returned):
-        if not rebound[at] and missing[row[at] + 1 : row[at + 1], column[at]].all():
-            tick[at] = rebound[at + 1] = True
-    return jumps.where(tick), jumps.where(~tick & ~rebound)
+    chosen = np.abs(net) > _THREE_FOR_TWO
+    for column, row in pins:
+        chosen[days.searchsorted(row - 1), column] = True
+    columns, day = np.nonzero(chosen.T)
+    return columns, days[day] + 1, np.nan_to_num(net[day, columns])
 
 
 def _market(moves: np.ndarray) -> np.ndarray:
@@ -90,67 +180,25 @@ def _market(moves: np.ndarray) -> np.ndarray:
     return np.where(counts >= 3, middle, 0)
 
 
-def check_splits(splits: Splits) -> None:
-    """Refuse a ``splits`` argument of the wrong form."""
-    if splits is not None:
-        for choice in splits.values() if isinstance(splits, Mapping) else [splits]:
-            check_choice(choice, "splits", _CHOICES)
+def _whole_ratios(size: np.ndarray, tolerance: float) -> np.ndarray:
+    """The n-for-1 or 1-for-n ratio that each jump is within ``tolerance`` of, or 0."""
+    ratio = np.exp(np.minimum(np.abs(size), 10))
+    whole = np.clip(np.rint(ratio), 2, _LARGEST_SPLIT)
+    return np.where(np.abs(ratio / whole - 1) <= tolerance, np.where(size < 0, whole, 1 / whole), 0)
 
 
-def check_split_tickers(splits: Splits, tickers: pd.Index) -> None:
-    """Refuse a choice for a stock that is not there, which is most likely a slip."""
-    if isinstance(splits, Mapping):
-        named = {which[0] if isinstance(which, tuple) else which for which in splits}
-        if unknown := [name for name in named if name != "*" and name not in tickers]:
-            raise ValueError(f"splits= names {listed(sorted(map(repr, unknown)))}, not in the data")
-
-
-def choices(jumps: Jumps, splits: Splits, dates: pd.Index, tickers: pd.Index) -> np.ndarray:
-    """For each jump, "adjust", "keep", or "" if it is like a split and ``splits`` is silent."""
-    chosen = np.full(len(jumps.row), "keep", object)
-    like_splits = np.flatnonzero(jumps.split_ratios())
-    if not isinstance(splits, Mapping):
-        chosen[like_splits] = splits or ""
-        return chosen
-    dated = [(*which, choice) for which, choice in splits.items() if isinstance(which, tuple)]
-    for at in like_splits:
-        ticker, date = tickers[jumps.column[at]], dates[jumps.row[at]]
-        exact = (choice for name, day, choice in dated if name == ticker and _falls_on(date, day))
-        chosen[at] = next(exact, splits.get(ticker, splits.get("*", "")))
-    return chosen
-
-
-def _falls_on(date: Any, day: Any) -> bool:
-    if not isinstance(date, pd.Timestamp):
-        return str(date) == str(day)
-    span = as_date(day, "splits")
-    return span.start_time <= date.tz_localize(None) <= span.end_time
-
-
-def refuse_unsettled(jumps: Jumps, dates: pd.Index, tickers: pd.Index) -> None:
-    """Stop if there are any of these jumps, since prices cannot tell a split from a crash."""
-    if not len(jumps.row):
-        return
-    table = pd.DataFrame(
-        {"ticker": tickers[jumps.column], "date": dates[jumps.row], "finding": jumps.describe()}
-    ).sort_values(["date", "ticker"], key=_sortable, ignore_index=True)
-    shown = "; ".join(f"{name} on {spell(date)}: {what}" for name, date, what in table[:5].values)
-    more = f"; and {len(table) - 5:,} more" if len(table) > 5 else ""
-    error = SplitError(
-        f"prices cannot tell a split from a real move ({shown}{more}).\n"
-        'Pass splits="adjust" to undo each by its exact ratio, splits="keep" if they are real, or '
-        f'a choice per stock, such as splits={{"{table["ticker"][0]}": "keep", "*": "adjust"}}'
+def _round_trips(
+    column: np.ndarray, row: np.ndarray, size: np.ndarray, missing: np.ndarray
+) -> list[tuple[int, int]]:
+    """The pairs of jumps by which a price halves or doubles, and is back at its next quote."""
+    returned = (
+        (column[1:] == column[:-1])
+        & (np.maximum(np.abs(size[1:]), np.abs(size[:-1])) >= _HALVED)
+        & (np.abs(size[1:] + size[:-1]) < _BACK)
     )
-    error.jumps = table
-    raise error
-
-
-def _sortable(column: pd.Series) -> pd.Series:
-    return column.astype(str) if column.dtype == object else column
-
-
-def undo_splits(prices: np.ndarray, jumps: Jumps) -> None:
-    """Scale the prices before each split by its exact ratio, in place; the latest stay."""
-    for column, row, size, ratio in zip(*jumps, jumps.split_ratios(), strict=True):
-        before = prices[:row, column]
-        (np.divide if size < 0 else np.multiply)(before, ratio, out=before)
+    pairs: list[tuple[int, int]] = []
+    for at in np.flatnonzero(returned).tolist():
+        rebound = pairs and pairs[-1][1] == at
+        if not rebound and missing[row[at] + 1 : row[at + 1], column[at]].all():
+            pairs.append((at, at + 1))
+    return pairs

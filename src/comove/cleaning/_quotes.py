@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,10 @@ from comove.io._names import ROW_NUMBERS
 from comove.io._reading import read_frame
 from comove.io._sessions import local_dates
 from comove.io._timeline import Arrival, merge_rows, window
+from comove.panel import Data
 from comove.runtime._checks import as_floats
+
+Prices: TypeAlias = "Data | pd.Series"
 
 _NOT_A_TICKER = re.compile(r"(?im)close|volume|permno|unnamed: |^(?:price|high|year|vol|(?-i:v))$")
 

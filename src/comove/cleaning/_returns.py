@@ -4,25 +4,26 @@
 ``as_quotes`` and ``require_settled_splits`` once, and ``clean`` on each ``Quotes.take``.
 """
 
-import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from comove._kinds import KINDS, Kind, to_returns
+from comove._kinds import Kind, to_returns
 from comove.cleaning import _gaps as gap_rules
-from comove.cleaning import _jumps as jump_rules
-from comove.cleaning._gaps import Gaps
-from comove.cleaning._jumps import Splits
-from comove.cleaning._quotes import Quotes, as_quotes
+from comove.cleaning._gaps import GapLimit, Gaps
+from comove.cleaning._jumps import Jumps, require_settled
+from comove.cleaning._quotes import Prices, Quotes, as_quotes
+from comove.cleaning._repair import LeftOut, repair
 from comove.cleaning._result import Returns
-from comove.io._audit import Findings, audit_table
-from comove.io._timeline import FREQUENCIES, period_ends
-from comove.runtime._checks import check_choice, check_count
+from comove.cleaning._splits import Splits, check_split_keys, check_splits
+from comove.io._audit import Findings, audit_table, needs_warning
+from comove.io._compounding import Given
+from comove.io._timeline import Date, Frequency, period_ends
+from comove.runtime._checks import check_choice, check_count, check_number
 from comove.runtime._warnings import DataWarning
 
 
@@ -33,42 +34,41 @@ class Rules:
     kind: Kind = "log"
     max_gap: int | None = 5
     splits: Splits = None
-    frequency: str | None = None
+    frequency: Frequency | None = None
 
     def __post_init__(self) -> None:
-        check_choice(self.kind, "kind", KINDS)
-        jump_rules.check_splits(self.splits)
+        check_choice(self.kind, "kind", Kind)
+        check_splits(self.splits)
+        if isinstance(self.splits, Mapping):
+            object.__setattr__(self, "splits", dict(self.splits))
         if self.max_gap is not None:
             check_count(self.max_gap, "max_gap", 0)
         if self.frequency is not None:
-            check_choice(self.frequency, "frequency", FREQUENCIES)
-
-    @property
-    def longest_gap(self) -> float:
-        return math.inf if self.max_gap is None else self.max_gap
+            check_choice(self.frequency, "frequency", Frequency)
 
 
 def returns(
-    data: Any,
+    data: Prices,
     kind: Kind = "log",
     *,
-    given: str = "prices",
-    start: Any = None,
-    end: Any = None,
-    frequency: str | None = None,
+    given: Given = "prices",
+    start: Date | None = None,
+    end: Date | None = None,
+    frequency: Frequency | None = None,
     max_gap: int | None = 5,
+    max_left_out: float = 0.5,
     splits: Splits = None,
 ) -> Returns:
     """Clean prices and take their returns, with a record of everything that was changed.
 
-    Short gaps are filled forward, and bad ticks and impossible prices count as gaps. A stock that
-    lists late, is delisted, halts for long or never moves is left out. If the audit has any row,
-    one ``DataWarning`` sums it up. ``data`` is never modified.
+    Short gaps are filled. Bad ticks, impossible prices and a vendor's padding count as gaps. A
+    stock that lists late, is delisted, halts for long or never moves is left out. If anything was
+    changed or is worth a look, one ``DataWarning`` sums it up. ``data`` is never modified.
 
     Parameters
     ----------
     data : pandas or polars DataFrame, or array, days x stocks
-        Dates may be the index or a column. Long tables and yfinance's frames are taken too.
+        Dates may be the index or a column. Any layout that :func:`read_prices` takes will do.
     kind : {"log", "simple", "diff"}
         The returns to give. "diff" is the change in price, as in Back and Weigend.
     given : {"prices", "simple", "log", "percent", "log_percent"}
@@ -78,194 +78,207 @@ def returns(
     frequency : {"daily", "weekly", "monthly"}, optional
         After cleaning, use only the last row of each period. Weeks end on Friday.
     max_gap : int or None
-        The most missing rows in a run to fill. None fills without limit, as Lewis does.
+        The most missing rows in a run to fill, besides those on which the stock's exchange was
+        closed. None fills forward without limit, as Lewis does, and 0 fills nothing.
+    max_left_out : float
+        The largest share of the stocks that may be left out without an error.
     splits : {"adjust", "keep"} or dict, optional
-        What to do with a jump within 4% of a split ratio. A dict gives a choice for each ticker or
-        ``(ticker, date)``, and for ``"*"``, the rest.
+        What to do with a jump within 4% of a split ratio. "adjust" also undoes near misses and
+        3-for-2 splits. A dict gives a choice for a ticker, for a ``(ticker, date)``, and for
+        ``"*"``, the rest. A named stock's choice may be a ratio, such as 2 or ``"3:2"``, and its
+        "keep" also keeps what would be taken for a bad tick.
 
     Returns
     -------
     Returns
+        The returns, the cleaned prices and the audit.
 
     Raises
     ------
+    SplitError
+        If a jump may be a split and ``splits`` does not settle it.
     ValueError
-        If a jump may be a split and ``splits`` does not settle it (the error's ``jumps`` lists them
-        all), if the values are not what ``given`` says, or if a repeated date's rows disagree.
+        If a choice in ``splits`` cannot be carried out, if too many stocks would be left out, if
+        the values are not what ``given`` says, or if a repeated date's rows disagree.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> prices = cm.simulate_market(20, 300).prices
+    >>> cm.returns(prices, "simple", end="2015", frequency="monthly")
+    Returns (simple): 20 stocks x 11 periods, 2015-02-27 to 2015-12-31
+    The data needed no cleaning.
     """
     rules = Rules(kind, max_gap, splits, frequency)
+    check_number(max_left_out, "max_left_out", 0, 1)
     quotes = as_quotes(data, given, start, end)
-    jump_rules.check_split_tickers(splits, quotes.tickers)
-    result = clean(quotes, rules, ask_about_splits=True)
-    if len(result.audit):
+    first, last = (
+        quotes.dates[0] if start is None else None,
+        quotes.dates[-1] if end is None else None,
+    )
+    check_split_keys(splits, quotes.tickers, first, last)
+    result = clean(quotes, rules, ask_about_splits=True, max_left_out=max_left_out)
+    if needs_warning(result._audit):
         warnings.warn(f"{result.summary()} The audit has the details.", DataWarning, stacklevel=2)
     return result
 
 
 def require_settled_splits(quotes: Quotes, rules: Rules) -> None:
-    """Raise the error of ``returns`` for unsettled split-like jumps, in any stock at any date."""
-    jump_rules.check_split_tickers(rules.splits, quotes.tickers)
+    """Raise the errors of ``returns`` about splits, for any stock at any date."""
+    check_split_keys(rules.splits, quotes.tickers, None, None)
     if isinstance(rules.splits, str):
         return
     missing = gap_rules.unusable(quotes.values)
     rows = np.flatnonzero(~missing.all(axis=1))
-    missing, dates = missing[rows], quotes.dates[rows]
-    prices = np.where(missing, np.nan, quotes.values[rows])
+    if len(rows) < 2:
+        return
+    prices, missing, dates = quotes.values[rows], missing[rows], quotes.dates[rows]
     gaps = Gaps.of(missing)
-    gaps.where(gaps.fillable(rules.longest_gap)).fill(prices)
-    _, jumps = jump_rules.find_jumps(to_returns(prices, "log"), missing)
-    chosen = jump_rules.choices(jumps, rules.splits, dates, quotes.tickers)
-    jump_rules.refuse_unsettled(jumps.where(chosen == ""), dates, quotes.tickers)
+    limit = GapLimit.of(gaps, dates, len(quotes.tickers), rules.max_gap)
+    moves, jumps, choices, _ = repair(
+        prices, missing, gaps, limit, rules.splits, dates, quotes.tickers
+    )
+    require_settled(jumps, moves, choices, dates, quotes.tickers)
 
 
-def clean(quotes: Quotes, rules: Rules, *, ask_about_splits: bool = False) -> Returns:
+def clean(
+    quotes: Quotes, rules: Rules, *, ask_about_splits: bool = False, max_left_out: float = 1
+) -> Returns:
     """The returns of ``quotes``, from those rows alone and without a warning.
 
     Unless ``ask_about_splits``, an unsettled split-like jump is kept and listed in the audit: at
     the edge of a window, it may be half of a bad tick.
     """
     missing = gap_rules.unusable(quotes.values)
-    rows, trimmed = gap_rules.rows_to_keep(missing, rules.longest_gap)
+    gap_rules.mark_padding(quotes.values, missing)
+    rows, trimmed = gap_rules.rows_to_keep(missing)
     _require_rows(len(rows))
-    kept = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-    work = _Cleaning(quotes.values[kept], missing[kept], quotes.dates[kept], quotes.tickers, rules)
-    work.mend_jumps(ask_about_splits)
-    work.resample()
-    prices, moves = work.finish()
-    found = [each._replace(rows=_at(rows, each.rows)) for each in work.findings]
-    audit = audit_table([*quotes.findings, *trimmed, *found], quotes.dates, quotes.tickers)
-    return Returns(moves, rules.kind, audit, prices)
+    part = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+    raw, missing, dates, tickers = (
+        quotes.values[part],
+        missing[part],
+        quotes.dates[part],
+        quotes.tickers,
+    )
+    ends = None if rules.frequency is None else period_ends(dates, rules.frequency)
+    _require_rows(len(rows if ends is None else ends))
+
+    gaps = Gaps.of(missing)
+    limit = GapLimit.of(gaps, dates, len(tickers), rules.max_gap)
+    ledger = _Ledger(raw, gaps, max_left_out)
+    ledger.leave_out(gap_rules.reasons_to_leave_out(gaps.where(~limit.short(gaps)), raw))
+    columns, gaps = np.flatnonzero(ledger.kept), gaps.where(ledger.kept[gaps.column])
+    ledger.findings += gap_rules.filled_gaps(gaps, raw, limit)
+    if rules.frequency in (None, "daily"):
+        ledger.findings += gap_rules.calendars_differ(gaps, rows, np.asarray(trimmed[1].rows))
+
+    # From here on the arrays hold only ``columns``. Findings go by the input's positions.
+    names, whole = tickers[columns], len(columns) == len(tickers)
+    prices = raw.copy("K") if whole else _columns(raw, columns)
+    gaps = gaps._replace(column=columns.searchsorted(gaps.column))
+    holes = missing if whole else _columns(missing, columns)
+    moves, jumps, choices, long = repair(prices, holes, gaps, limit, rules.splits, dates, names)
+    long = long.where(np.unique(long.column, return_index=True)[1])
+    text = "bad tick: with it, a gap is too long to fill"
+    ledger.leave_out([Findings("left out", text, long.start, columns[long.column])])
+    if ask_about_splits:
+        stays = ledger.kept[columns]
+        choices = choices._replace(named=[each for each in choices.named if stays[each.column]])
+        require_settled(jumps.where(stays[jumps.column]), moves, choices, dates, names)
+    ledger.findings += _jumps_found(jumps, columns)
+
+    if ends is not None:
+        moves = to_returns(prices[ends], "log")
+    ledger.note_stillness(moves, columns)
+    if not (stays := ledger.kept[columns]).all():
+        prices, moves, names = prices[:, stays], moves[:, stays], names[stays]
+    others = np.flatnonzero(~ledger.kept)
+    rest = _columns(raw, others), _columns(missing, others)
+    left_out = LeftOut(
+        ledger.kept, prices, *rest, limit, rules.splits, dates.view(), tickers.view(), ends
+    )
+    if ends is not None:
+        prices, dates = prices[ends], dates[ends]
+    if rules.kind != "log":
+        moves = to_returns(prices, rules.kind)
+    found = [*quotes.findings, *trimmed, *ledger.close(rows)]
+    return Returns(
+        pd.DataFrame(moves, dates[1:], names, copy=False),
+        rules.kind,
+        audit_table(found, quotes.dates, tickers),
+        pd.DataFrame(prices, dates, names, copy=False),
+        rules.frequency,
+        left_out,
+    )
 
 
-class _Cleaning:
-    """Prices part of the way through cleaning, which begins by filling the short gaps.
+class _Ledger:
+    """The findings so far, and which stocks are still kept."""
 
-    ``prices`` and ``moves``, their log returns, hold only ``columns`` of the input. Findings
-    name columns by their position in the input.
-    """
-
-    def __init__(
-        self, raw: np.ndarray, missing: np.ndarray, dates: pd.Index, tickers: pd.Index, rules: Rules
-    ) -> None:
-        self.dates, self.tickers, self.rules = dates, tickers, rules
+    def __init__(self, raw: np.ndarray, gaps: Gaps, max_left_out: float) -> None:
         self.findings: list[Findings] = []
-        self.kept = np.ones(len(tickers), bool)
-        gaps = Gaps.of(missing)
-        self._leave_out(gap_rules.reasons_to_leave_out(gaps, len(raw), rules.longest_gap))
-        self.columns = np.flatnonzero(self.kept)
-        self.prices = raw.copy("K") if self.kept.all() else _columns(raw, self.columns)
-        self.missing = missing if self.kept.all() else _columns(missing, self.columns)
+        self.kept = np.ones(raw.shape[1], bool)
+        # A column that is empty on these rows is no loss.
+        empty = gaps.column[gaps.stop - gaps.start == len(raw)]
+        self._stocks = raw.shape[1] - np.count_nonzero(np.isnan(raw[:, empty]).all(axis=0))
+        self._max_left_out = max_left_out
 
-        gaps = gaps.where(self.kept[gaps.column])
-        gaps._replace(column=np.searchsorted(self.columns, gaps.column)).fill(self.prices)
-        self.findings += gap_rules.filled_gaps(gaps, raw)
-        if rules.frequency in (None, "daily"):
-            self.findings += gap_rules.calendars_differ(gaps, len(raw))
-        self.moves = to_returns(self.prices, "log")
-
-    def mend_jumps(self, ask_about_splits: bool) -> None:
-        """Fill over bad ticks, undo the splits that were chosen, and list the other jumps."""
-        ticks, jumps = jump_rules.find_jumps(self.moves, self.missing)
-        if len(ticks.row):
-            self._fill_ticks(ticks)
-            jumps = jumps.where(self.kept[self.columns[jumps.column]])
-        if not len(jumps.row):
+    def leave_out(self, reasons: Iterable[Findings]) -> None:
+        """Leave some stocks out, or stop if too few would remain."""
+        for reason in reasons:
+            self.kept[reason.columns] = False
+            self.findings.append(reason)
+        lost = self._stocks - np.count_nonzero(self.kept)
+        if lost < self._stocks and lost <= self._max_left_out * self._stocks:
             return
-        tickers = self.tickers[self.columns]
-        chosen = jump_rules.choices(jumps, self.rules.splits, self.dates, tickers)
-        if ask_about_splits:
-            jump_rules.refuse_unsettled(jumps.where(chosen == ""), self.dates, tickers)
-        splits, others = jumps.where(chosen == "adjust"), jumps.where(chosen != "adjust")
-        jump_rules.undo_splits(self.prices, splits)
-        self._update_moves(splits.column)
-        for action, some in (("adjusted", splits), ("kept", others)):
-            self.findings.append(
-                Findings(action, some.describe(), some.row, self.columns[some.column])
-            )
+        causes: Counter[str] = Counter()
+        for action, text, _, columns in self.findings:
+            if action == "left out" and columns is not None:
+                causes[str(text).partition(":")[0].lstrip("0123456789, ")] += len(columns)
+        why = "; ".join(f"{cause}: {count:,}" for cause, count in causes.most_common() if count)
+        advice = "Choose a window in which they trade with start= and end=, or fill longer gaps"
+        if lost == self._stocks:
+            raise ValueError(f"every stock would be left out ({why}). {advice} with max_gap=")
+        raise ValueError(
+            f"{lost:,} of the {self._stocks:,} stocks would be left out ({why}). {advice} with "
+            "max_gap=. To go on with the others, pass max_left_out=1"
+        )
 
-    def resample(self) -> None:
-        """Keep the last row of each period."""
-        if self.rules.frequency is not None:
-            ends = period_ends(self.dates, self.rules.frequency)
-            _require_rows(len(ends))
-            self.prices, self.dates = self.prices[ends], self.dates[ends]
-            self.moves = to_returns(self.prices, "log")
-
-    def finish(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Leave out what never moves, and label the prices and returns that remain."""
-        days = len(self.moves)
-        still = (self.moves == 0).sum(axis=0, dtype=np.int32)
-        constant = (still == days) & self.kept[self.columns]
-        self._leave_out([Findings("left out", "constant price", None, self.columns[constant])])
+    def note_stillness(self, moves: np.ndarray, columns: np.ndarray) -> None:
+        """Leave out what never moves, and list what seldom does."""
+        days, still = len(moves), (moves == 0).sum(axis=0, dtype=np.int32)
+        constant = (still == days) & self.kept[columns]
+        self.leave_out([Findings("left out", "constant price", None, columns[constant])])
         stale = (still > days / 2) & (days >= 20)
         texts = [f"price unchanged on {count / days:.0%} of rows" for count in still[stale]]
-        self.findings.append(Findings("kept", texts, None, self.columns[stale]))
+        self.findings.append(Findings("kept", texts, None, columns[stale]))
         if len(still) >= 5 and still.min() >= (often := max(3, 0.01 * days)):
-            shut = days - np.count_nonzero(self.moves.any(axis=1))
+            shut = days - np.count_nonzero(moves.any(axis=1))
             if shut >= often:
                 text = f"no price changed on {shut:,} rows, as when closed days are filled forward"
                 self.findings.append(Findings("kept", text))
 
-        prices, moves = self.prices, self.moves
-        if not (remain := self.kept[self.columns]).all():
-            prices, moves = prices[:, remain], moves[:, remain]
-        if self.rules.kind != "log":
-            moves = to_returns(prices, self.rules.kind)
-        tickers = self.tickers if self.kept.all() else self.tickers[self.kept]
-        self.findings = [self._of_kept_stocks(each) for each in self.findings]
-        return (
-            pd.DataFrame(prices, self.dates, tickers, copy=False),
-            pd.DataFrame(moves, self.dates[1:], tickers, copy=False),
-        )
+    def close(self, input_rows: np.ndarray) -> Iterator[Findings]:
+        """The findings by the input's rows. A stock that is left out has that one finding."""
+        for action, text, rows, columns in self.findings:
+            rows = None if rows is None else input_rows[rows]
+            if action != "left out" and columns is not None and not self.kept[columns].all():
+                kept = self.kept[columns]
+                text, columns = np.asarray(text, object)[kept], columns[kept]
+                rows = None if rows is None else rows[kept]
+            yield Findings(action, text, rows, columns)
 
-    def _fill_ticks(self, ticks: jump_rules.Jumps) -> None:
-        columns, which = np.unique(ticks.column, return_inverse=True)
-        missing = self.missing[:, columns]
-        missing[ticks.row, which] = True
-        gaps = Gaps.of(missing)
-        gaps = gaps._replace(column=columns[gaps.column])
-        texts = [f"bad tick: {np.expm1(size):+.0%}, and then back" for size in ticks.size]
-        self.findings.append(Findings("filled", texts, ticks.row, self.columns[ticks.column]))
-        gaps.fill(self.prices)
-        self._update_moves(columns)
-        gaps = gaps._replace(column=self.columns[gaps.column])
-        self._leave_out(gap_rules.reasons_to_leave_out(gaps, len(missing), self.rules.longest_gap))
 
-    def _update_moves(self, columns: np.ndarray) -> None:
-        columns = np.unique(columns)
-        self.moves[:, columns] = to_returns(self.prices[:, columns], "log")
-
-    def _leave_out(self, reasons: Iterable[Findings]) -> None:
-        for reason in reasons:
-            self.kept[reason.columns] = False
-            self.findings.append(reason)
-        if not self.kept.any():
-            causes = ", ".join(sorted(set(self._causes())))
-            raise ValueError(
-                f"every stock would be left out ({causes}). Choose a window in which they trade "
-                "with start= and end=, or fill longer gaps with max_gap="
-            )
-
-    def _causes(self) -> Iterator[str]:
-        for action, text, _, columns in self.findings:
-            if action == "left out" and columns is not None and len(columns):
-                yield (text if isinstance(text, str) else text[0]).partition(":")[0]
-
-    def _of_kept_stocks(self, findings: Findings) -> Findings:
-        """A stock that is left out has that one row in the audit."""
-        action, text, rows, columns = findings
-        if action == "left out" or columns is None or (kept := self.kept[columns]).all():
-            return findings
-        return Findings(action, np.asarray(text, object)[kept], _at(rows, kept), columns[kept])
+def _jumps_found(jumps: Jumps, columns: np.ndarray) -> Iterator[Findings]:
+    actions = np.select([jumps.verdict == "tick", jumps.verdict == "adjust"], [0, 1], 2)
+    for code, action in enumerate(("filled", "adjusted", "kept")):
+        some = jumps.where(actions == code)
+        yield Findings(action, some.describe(), some.row, columns[some.column])
 
 
 def _columns(array: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """``array[:, columns]``, copied along whichever axis is contiguous."""
     return array.take(columns, axis=1) if array.flags.c_contiguous else array[:, columns]
-
-
-def _at(array: np.ndarray | None, positions: np.ndarray | None) -> np.ndarray | None:
-    return None if array is None or positions is None else array[positions]
 
 
 def _require_rows(count: int) -> None:

@@ -15,6 +15,7 @@ HELP = "find the groups and shocks in files of prices, and write a report and ta
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_input(parser)
+    options.add(parser, "universe", options.WHOLE_SAMPLE)
     options.add_methods(parser)
     parser.add_argument("--title", help="the report's heading")
 
@@ -37,7 +38,9 @@ def analyse(prices: Any, args: argparse.Namespace, folder: Path, title: str | No
         progress.advance(0)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # The summary below says the same.
-            returns = cleaning.returns(prices, **options.chosen(args, options.CLEANING))
+            returns = cleaning.returns(
+                prices, **options.chosen(args, options.CLEANING | options.WHOLE_SAMPLE)
+            )
         progress.advance()
         network = graph.network(returns, **options.chosen(args, options.NETWORK), **computing)
         progress.advance()

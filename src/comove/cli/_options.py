@@ -75,6 +75,13 @@ CLEANING: Options = {
         "help": "adjust or keep jumps that look like splits; repeat it for single stocks",
     },
 }
+WHOLE_SAMPLE: Options = {
+    "max_left_out": {
+        "type": float,
+        "metavar": "SHARE",
+        "help": "the share of the stocks that may be left out (default: 0.5)",
+    },
+}
 JADE: Options = {
     "n_components": {"type": _count_or("auto", "auto"), "metavar": "N", "help": "default: auto"},
     "solver": {"choices": ("auto", "jacobi", "lbfgs"), "help": "default: auto"},

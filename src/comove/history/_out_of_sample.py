@@ -10,9 +10,10 @@ import numpy as np
 
 from comove._kinds import to_returns
 from comove.cleaning._gaps import unusable
-from comove.cleaning._jumps import choices, find_jumps
+from comove.cleaning._jumps import judge_jumps
 from comove.cleaning._quotes import Quotes
 from comove.cleaning._returns import Rules
+from comove.cleaning._splits import Choices
 from comove.io._audit import Findings
 
 _LEAST_NOISE = 1e-6
@@ -84,16 +85,13 @@ def _judge_jumps(
     """Undo the chosen splits in place, and mark the other moves that may be bad ticks."""
     doubtful, findings = np.zeros(prices.shape, bool), []
     moves = to_returns(prices, "log")
-    if not len(moves) or not any(len(found.row) for found in find_jumps(moves, missing)):
-        return doubtful, []
-    for row in range(1, len(prices)):
-        jumps = find_jumps(moves[row - 1 : row], missing[row - 1 : row + 1])[1]
-        if not len(jumps.row):
-            continue
+    choices = Choices.of(rules.splits, labels.dates, labels.tickers, missing)
+    for row in (1 + np.flatnonzero(_may_jump(moves, choices))).tolist():
+        today = choices.from_row(row - 1)
+        jumps = judge_jumps(moves[row - 1 : row], missing[row - 1 : row + 1], today, daily=True)
         jumps = jumps._replace(row=np.full(len(jumps.row), row))
-        split = choices(jumps, rules.splits, labels.dates, labels.tickers) == "adjust"
-        ratios = jumps.split_ratios()
-        factors = ratios[split] ** -np.sign(jumps.size[split])
+        split, ratios = jumps.verdict == "adjust", jumps.ratio
+        factors = ratios[split]
         # Prices stay in the as-of date's units, which are those of the fit.
         if row > as_of:
             prices[row:, jumps.column[split]] *= factors
@@ -111,6 +109,13 @@ def _judge_jumps(
                 texts = [f"{text}, {note}" for text in some.describe()]
                 findings.append((action, texts, some.row, some.column))
     return doubtful, findings
+
+
+def _may_jump(moves: np.ndarray, choices: Choices) -> np.ndarray:
+    """The rows that are worth judging. The day's median lies between its extremes."""
+    rows = np.ptp(np.c_[moves, np.zeros(len(moves))], axis=1) > 0.3
+    rows[[choice.start - 1 for choice in choices.named if choice.pinned]] = True
+    return rows
 
 
 def _explain(

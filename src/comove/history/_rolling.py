@@ -9,10 +9,10 @@ import numpy as np
 
 from comove._backend import BackendName, choose_backend
 from comove._kinds import Kind
-from comove.cleaning._jumps import SplitError, Splits
 from comove.cleaning._quotes import Quotes, as_quotes
 from comove.cleaning._result import Returns
 from comove.cleaning._returns import Rules, require_settled_splits
+from comove.cleaning._splits import SplitError, Splits
 from comove.graph._settings import Settings
 from comove.history._builder import HistoryBuilder
 from comove.history._members import members_on
@@ -22,6 +22,8 @@ from comove.history._schedule import Schedule, plan_windows, trading_days
 from comove.history._window import Task
 from comove.ica._jade.options import JadeOptions
 from comove.ica._options import Options
+from comove.io._compounding import Given
+from comove.io._timeline import Frequency
 from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_choice
 from comove.runtime._memory import require_memory
@@ -42,10 +44,10 @@ def rolling(
     jade: Mapping[str, Any] | None = None,
     network: Mapping[str, Any] | None = None,
     kind: Kind | None = None,
-    given: str = "prices",
+    given: Given = "prices",
     start: Any = None,
     end: Any = None,
-    frequency: str | None = None,
+    frequency: Frequency | None = None,
     max_gap: int | None = 5,
     splits: Splits = None,
     backend: BackendName = "native",

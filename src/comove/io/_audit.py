@@ -1,6 +1,11 @@
-"""The record of what cleaning changed, left out or noticed."""
+"""The record of what reading and cleaning chose, changed, left out or noticed.
 
-from collections.abc import Sequence
+Reading writes ``Note`` rows, which travel in a frame's ``attrs``. Cleaning writes ``Findings``,
+many rows at a time. Both end in one table, the audit.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +13,9 @@ import pandas as pd
 
 from comove.runtime._messages import listed
 
-# What each action's rows are called in a summary, in the singular and the plural.
+# A summary quotes the findings of these actions. "read" is routine, and is worth no warning.
+_QUOTED = ("chosen", "ignored", "read")
+# It counts those of the others, in the singular or the plural.
 _PHRASES = {
     "left out": ("left out 1 stock", "left out {:,} stocks"),
     "trimmed": ("trimmed 1 blank or sparse row", "trimmed {:,} blank or sparse rows"),
@@ -17,12 +24,21 @@ _PHRASES = {
     "kept": ("kept 1 oddity that is worth a look", "kept {:,} oddities that are worth a look"),
     "merged": ("merged 1 repeated date", "merged {:,} repeated dates"),
     "sorted": ("sorted the rows by date",) * 2,
-    "aligned": ("aligned the bars on their local dates",) * 2,
+    "aligned": ("moved bars to their local dates or their period's end",) * 2,
 }
 CALENDARS_DIFFER = (
     "Some stocks often have no price on days when the others do, as when calendars differ, which "
     'weakens daily correlations; consider frequency="weekly"'
 )
+
+
+class Note(NamedTuple):
+    """One row of the audit. The date is in ISO form. None stands for "all"."""
+
+    action: str
+    finding: str
+    ticker: str | None = None
+    date: str | None = None
 
 
 class Findings(NamedTuple):
@@ -34,7 +50,40 @@ class Findings(NamedTuple):
     columns: np.ndarray | None = None
 
 
-def audit_table(findings: Sequence[Findings], dates: pd.Index, tickers: pd.Index) -> pd.DataFrame:
+def attach_notes(frame: pd.DataFrame, notes: Sequence[Note]) -> None:
+    """Put the notes in ``frame.attrs``, as one string: pandas copies attrs at every step."""
+    if notes:
+        frame.attrs["audit"] = json.dumps([note._asdict() for note in notes], ensure_ascii=False)
+
+
+def attached_notes(frame: pd.DataFrame) -> list[Note]:
+    """The notes that came with a frame. Other programs may use the same key for their own ends."""
+    try:
+        return [Note(**fields) for fields in json.loads(frame.attrs.get("audit", "[]"))]
+    except (TypeError, ValueError):
+        return []
+
+
+def as_findings(notes: Iterable[Note], dates: pd.Index, tickers: pd.Index) -> Iterator[Findings]:
+    """The notes by position, without those on stocks or repeated dates that have since gone."""
+    columns: dict[str, int] = {}
+    for action, text, ticker, date in notes:
+        row = column = None
+        if ticker is not None:
+            columns = columns or {str(name): at for at, name in enumerate(tickers.tolist())}
+            if ticker not in columns:
+                continue
+            column = np.array([columns[ticker]])
+        if date is not None and isinstance(dates, pd.DatetimeIndex):
+            stamp = pd.Timestamp(date)
+            if (stamp.tz is None) == (dates.tz is None) and stamp in dates:
+                row = np.array([dates.get_loc(stamp)])
+            elif action == "merged":
+                continue
+        yield Findings(action, text, row, column)
+
+
+def audit_table(findings: Iterable[Findings], dates: pd.Index, tickers: pd.Index) -> pd.DataFrame:
     """The findings as a table, by date and then ticker, so that column order does not show."""
     parts = [(np.empty(0, int), np.empty(0, int), np.empty(0, object), np.empty(0, object))]
     for action, text, rows, columns in findings:
@@ -44,16 +93,18 @@ def audit_table(findings: Sequence[Findings], dates: pd.Index, tickers: pd.Index
                 (
                     np.full(count, -1) if rows is None else rows,
                     np.full(count, -1) if columns is None else columns,
-                    np.broadcast_to(np.asarray(text, object), count),
-                    np.broadcast_to(np.asarray(action, object), count),
+                    np.full(count, text, object),
+                    np.full(count, action, object),
                 )
             )
     rows, columns, texts, actions = map(np.concatenate, zip(*parts, strict=True))
-    names = np.append(tickers.to_numpy(object), [None])
-    order = np.lexsort((names.astype(str).argsort().argsort()[columns], rows))
+    named, which = np.unique(columns, return_inverse=True)
+    names = np.append(tickers.to_numpy(object), [None])[named]
+    spelled = np.array(["" if name is None else str(name) for name in names], str)
+    order = np.lexsort((spelled.argsort().argsort()[which], rows))
     return pd.DataFrame(
         {
-            "ticker": pd.Series(names[columns[order]], dtype=object),
+            "ticker": pd.Series(names[which[order]], dtype=object),
             "date": pd.array(dates).take(rows[order], allow_fill=True),
             "finding": pd.array(texts[order], dtype=str),
             "action": pd.array(actions[order], dtype=str),
@@ -62,19 +113,30 @@ def audit_table(findings: Sequence[Findings], dates: pd.Index, tickers: pd.Index
     )
 
 
+def needs_warning(audit: pd.DataFrame) -> bool:
+    """Whether an audit holds more than a note of what was read."""
+    return bool(len(audit)) and bool((audit["action"].to_numpy(object) != "read").any())
+
+
 def summarize(audit: pd.DataFrame) -> str:
-    """An audit in a sentence or two."""
-    if audit.empty:
-        return "The data needed no cleaning."
-    actions = audit["action"].to_numpy(object)
+    """An audit in a few sentences."""
+    tickers, findings, actions = (audit[name].to_numpy(object) for name in audit.columns[[0, 2, 3]])
     clauses = []
     for action, (one, many) in _PHRASES.items():
         if count := np.count_nonzero(actions == action):
             clauses.append(one if count == 1 else many.format(count))
             if action == "left out":
-                clauses[-1] += (
-                    f" ({listed(sorted(map(str, audit['ticker'][actions == action])), 5)})"
-                )
-    sentence = "Cleaning " + " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
-    advice = f" {CALENDARS_DIFFER}." if (audit["finding"] == CALENDARS_DIFFER).any() else ""
-    return f"{sentence}.{advice}"
+                clauses[-1] += f" ({listed(sorted(map(str, tickers[actions == action])), 5)})"
+    cleaning = " and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
+    sentences = [f"Cleaning {cleaning}." if clauses else "The data needed no cleaning."]
+    if CALENDARS_DIFFER in findings:
+        sentences.append(f"{CALENDARS_DIFFER}.")
+    if quoted := [at for action in _QUOTED for at in np.flatnonzero(actions == action)]:
+        shown = [
+            (f"{findings[at][:97]}..." if len(findings[at]) > 100 else findings[at])
+            + ("" if tickers[at] is None else f" ({tickers[at]})")
+            for at in quoted[:4]
+        ]
+        more = f"; and {len(quoted) - 4:,} more" if len(quoted) > 4 else ""
+        sentences.insert(0, f"Reading: {'; '.join(shown)}{more}.")
+    return " ".join(sentences)

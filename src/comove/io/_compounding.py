@@ -1,5 +1,7 @@
 """Telling returns from prices, and compounding returns into prices that can be cleaned."""
 
+from typing import Literal, get_args
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,8 @@ from comove._kinds import to_prices
 from comove.io._timeline import label_before
 from comove.runtime._checks import check_choice
 
-GIVEN = ("prices", "simple", "log", "percent", "log_percent")
+Given = Literal["prices", "simple", "log", "percent", "log_percent"]
+GIVEN = get_args(Given)
 # How Ken French's library marks a missing return.
 _MISSING_MARKS = (-99.99, -999)
 _SAMPLE = 5_000

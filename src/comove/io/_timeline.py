@@ -1,8 +1,8 @@
 """Putting rows in the order of time: one row a date, within a window, at a frequency."""
 
 import re
-from datetime import datetime, time
-from typing import Any, NamedTuple
+from datetime import date, datetime, time
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,10 @@ import pandas as pd
 from comove._dates import parse_dates
 from comove.io._sessions import session_clock
 from comove.runtime._messages import spell
+
+Frequency = Literal["daily", "weekly", "monthly"]
+# A day, a month or a year, or the label of a row where the rows have no dates.
+Date: TypeAlias = str | date | np.datetime64 | pd.Period | int
 
 FREQUENCIES = {"daily": "D", "weekly": "W-FRI", "monthly": "M"}
 # Two exports of one price may differ in their last digits.
@@ -78,9 +82,27 @@ def clash(ticker: Any, date: Any, first: float, second: float) -> RepeatedDate:
     )
 
 
-def as_date(value: Any, name: str) -> pd.Period:
-    """The span of time that an argument names: "2020" is a year, and "2020-03-04" a day."""
+def wall_clock(dates: pd.Index) -> pd.DatetimeIndex:
+    """Dates or periods as the times that the clock showed."""
+    return parse_dates(dates).clock
+
+
+def is_daily(dates: pd.Index) -> bool:
+    """Whether the rows are daily or finer, as rows with no dates are taken to be."""
+    if not isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex) or len(dates) < 2:
+        return True
+    steps = np.sort(np.diff(wall_clock(dates[-200:]).to_numpy()))
+    return bool(steps[len(steps) // 2] < np.timedelta64(5, "D"))
+
+
+def as_date(value: object, name: str, dates: pd.Index | None = None) -> pd.Period:
+    """The span of time that an argument names: "2020" is a year, and "2020-03-04" a day.
+
+    An instant is given by the clock of ``dates``, if they have a time zone.
+    """
     try:
+        if isinstance(value, datetime) and value.tzinfo and (zone := getattr(dates, "tz", None)):
+            value = value.astimezone(zone)
         if isinstance(value, str) and not re.match(r"\d{4}", value):
             value = parse_dates(pd.Index([value])).clock[0]
         if isinstance(value, datetime):
@@ -102,9 +124,9 @@ def window(dates: pd.Index, start: Any, end: Any) -> slice:
         clock = parse_dates(dates).clock
         inside = np.ones(len(dates), bool)
         if start is not None:
-            inside &= clock >= as_date(_in_zone(start, dates), "start").start_time
+            inside &= clock >= as_date(start, "start", dates).start_time
         if end is not None:
-            inside &= clock <= as_date(_in_zone(end, dates), "end").end_time
+            inside &= clock <= as_date(end, "end", dates).end_time
         rows = np.flatnonzero(inside)
     elif all(bound is None or bound in dates for bound in (start, end)):
         rows = np.arange(len(dates))[dates.slice_indexer(start, end)]
@@ -116,11 +138,6 @@ def window(dates: pd.Index, start: Any, end: Any) -> slice:
             f"{spell(dates[-1])}"
         )
     return slice(rows[0], rows[-1] + 1)
-
-
-def _in_zone(bound: Any, dates: pd.Index) -> Any:
-    zone = getattr(dates, "tz", None)
-    return bound.astimezone(zone) if zone and getattr(bound, "tzinfo", None) else bound
 
 
 def period_ends(dates: pd.Index, frequency: str) -> np.ndarray:
