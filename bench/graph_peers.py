@@ -53,6 +53,14 @@ def lewis_expert(x):
     return sknetwork_louvain(partition_threshold(_lewis_matrix(*pairs)))
 
 
+def lewis_expert_gram(x):
+    """The same with ARPACK on the correlation matrix, which is quicker for some hundred stocks."""
+    z = _unit_columns(x)
+    matrix = blas.dsyrk(1.0, z.T)  # ARPACK runs on SciPy's BLAS, so everything else does too.
+    product = LinearOperator(matrix.shape, lambda v: blas.dsymv(1.0, matrix, v), dtype=float)
+    return sknetwork_louvain(partition_threshold(_lewis_matrix(*eigsh(product, 10, tol=1e-12))))
+
+
 def lewis_expert_dense(x):
     """The same with LAPACK's subset solver, which is quicker for few stocks."""
     z, n = _unit_columns(x), x.shape[1]

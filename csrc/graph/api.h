@@ -37,13 +37,13 @@ enum { CM_DONE, CM_NO_MEMORY, CM_INTERRUPTED };
     X(void, prune_strip,                                                                       \
       (cm_csr strip, ptrdiff_t origin, const double *cutoffs, int64_t *degrees))               \
     X(void, mirror_strip, (cm_csr strip, ptrdiff_t origin, cm_csr graph, int64_t *cursors))    \
-    X(int, weigh_strip,                                                                        \
-      (cm_csr strip, ptrdiff_t origin, const double *rows, ptrdiff_t count, ptrdiff_t length)) \
     X(void, finish_partials,                                                                   \
       (double *matrix, ptrdiff_t n, ptrdiff_t first, ptrdiff_t last, const double *scale))     \
     X(void, apply_factor,                                                                      \
       (const double *rows, ptrdiff_t count, ptrdiff_t length, const double *vectors,           \
        double *dots, ptrdiff_t dot_stride, double *images))                                    \
+    X(void, apply_symmetric,                                                                   \
+      (const double *matrix, ptrdiff_t n, const double *vectors, double *images))              \
     X(double, extend_basis,                                                                    \
       (double *basis, ptrdiff_t known, ptrdiff_t length, const double *parts, ptrdiff_t count, \
        double *coefficients, ptrdiff_t stride))                                                \

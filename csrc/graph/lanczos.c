@@ -1,6 +1,8 @@
-/* The two steps of block Lanczos on F'F, where F is a tall or wide row-major matrix. */
+/* The two steps of block Lanczos: the product with a symmetric matrix, or with F'F for a row-major
+ * F, and the orthogonalisation. */
 
 enum { LANCZOS_BLOCK = CM_LANCZOS_BLOCK, LANCZOS_PANEL = 12, LANCZOS_ROWS = 6, LANCZOS_WIDTH = 4 };
+enum { LANCZOS_MIRRORED = 4 };
 
 /* dots[b][r] = rows[r] . vectors[b], for a constant count of rows. */
 CM_INLINE void lanczos_dots(const double *rows, int count, ptrdiff_t length, const double *vectors,
@@ -67,6 +69,56 @@ static void apply_factor(const double *rows, ptrdiff_t count, ptrdiff_t length,
         ptrdiff_t size = CM_MIN(LANCZOS_PANEL, count - first);
         lanczos_project(panel, size, length, vectors, LANCZOS_BLOCK, dots + first, dot_stride);
         lanczos_combine(panel, size, length, dots + first, dot_stride, LANCZOS_BLOCK, images);
+    }
+}
+
+/* Adds to sums, and to images, what one vector's width of some rows gives, from column j. */
+CM_INLINE void lanczos_mirror(const vdouble *entries, const double *weights, ptrdiff_t n,
+                              ptrdiff_t j, const double *vectors, vdouble *sums, double *images) {
+    for (int b = 0; b < LANCZOS_BLOCK; b++) {
+        vdouble v = in_register(VDOUBLE(vectors + b * n + j)), image = VDOUBLE(images + b * n + j);
+        for (int r = 0; r < LANCZOS_MIRRORED; r++) {
+            sums[b * LANCZOS_MIRRORED + r] += entries[r] * v;
+            image += entries[r] * weights[b * LANCZOS_MIRRORED + r];
+        }
+        VDOUBLE(images + b * n + j) = image;
+    }
+}
+
+/* images = vectors A, from the lower triangle of A, which may fit in a cache that A would not.
+ * Each entry is loaded once, and serves for its mirror image too. */
+static void apply_symmetric(const double *matrix, ptrdiff_t n, const double *vectors,
+                            double *images) {
+    enum { ROWS = LANCZOS_MIRRORED, SUMS = LANCZOS_BLOCK * ROWS };
+    memset(images, 0, LANCZOS_BLOCK * n * sizeof *images);
+    vdouble lanes, zero = {0};
+    for (int lane = 0; lane < DOUBLES; lane++) lanes[lane] = lane;
+    ptrdiff_t i = 0, j;
+    for (; i + ROWS <= n - n % DOUBLES; i += ROWS) {
+        vdouble entries[ROWS], sums[SUMS] = {{0}};
+        double weights[SUMS];
+        for (int k = 0; k < SUMS; k++) weights[k] = vectors[k / ROWS * n + i + k % ROWS];
+        for (j = 0; j + DOUBLES <= i; j += DOUBLES) {
+            for (int r = 0; r < ROWS; r++)
+                entries[r] = in_register(VDOUBLE(matrix + (i + r) * n + j));
+            lanczos_mirror(entries, weights, n, j, vectors, sums, images);
+        }
+        /* An entry on the diagonal is its own mirror image, so it counts half each time. */
+        for (; j < i + ROWS; j += DOUBLES) {
+            for (int r = 0; r < ROWS; r++) {
+                double diagonal = i + r - j;
+                vdouble v = choose(lanes <= diagonal, VDOUBLE(matrix + (i + r) * n + j), zero);
+                entries[r] = choose(lanes == diagonal, v / 2, v);
+            }
+            lanczos_mirror(entries, weights, n, j, vectors, sums, images);
+        }
+        for (int k = 0; k < SUMS; k++) images[k / ROWS * n + i + k % ROWS] += sum_lanes(sums[k]);
+    }
+    for (; i < n; i++) {
+        for (int b = 0; b < LANCZOS_BLOCK; b++) {
+            lanczos_dots(matrix + i * n, 1, i + 1, vectors + b * n, 1, images + b * n + i, 1);
+            lanczos_combine(matrix + i * n, 1, i, vectors + b * n + i, 1, 1, images + b * n);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ from . import view as view
 from .cleaning._result import Returns as Returns
 from .cleaning._returns import returns as returns
 from .cleaning._splits import SplitError as SplitError
-from .graph._comparison import Comparison as Comparison
+from .graph._agreement import Comparison as Comparison
 from .graph._fit import network as network
 from .graph._result import Network as Network
 from .graph._settings import NoEdgeError as NoEdgeError

@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 
 from comove.graph._fit import network
 from comove.graph._grouping import UNASSOCIATED, as_partition
-from comove.graph._settings import NoEdgeError
+from comove.graph._settings import NoEdgeError, ShrinkageMethod
 from comove.graph.shrinkage import shrunk_covariance
 from comove.ica._methods import jade, pca
 from comove.ica._options import Count
@@ -85,7 +85,7 @@ class ShrinkageCovariance(BaseCovariance):
     location_ : array, assets
     """
 
-    def __init__(self, method: str = "ledoit_wolf", workers: int | None = None) -> None:
+    def __init__(self, method: ShrinkageMethod = "ledoit_wolf", workers: int | None = None) -> None:
         super().__init__(nearest=False)
         self.method = method
         self.workers = workers

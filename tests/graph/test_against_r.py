@@ -1,12 +1,42 @@
-"""Lewis's own data, against what R computes from it."""
+"""What R computes: from the simulated panels in from_r, and from Lewis's own data."""
+
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from real_data import expected, panel
 
 import comove as cm
 
 pytestmark = pytest.mark.parametrize("backend", ["native", "reference"])
+
+
+def from_r(name, what):
+    return pd.read_csv(Path(__file__).parent / "from_r" / f"{name}_{what}.csv")
+
+
+@pytest.mark.parametrize("name", ["tall", "wide", "large"])
+def test_simulated_cutoffs_and_edges(backend, name):
+    net = cm.network(from_r(name, "returns"), "truncated", backend=backend)
+    pd.testing.assert_frame_equal(net.edges, from_r(name, "edges"), rtol=0, atol=1e-11)
+    for quantile, cutoff in from_r(name, "cutoffs").to_numpy():
+        if cutoff < net.edges["weight"].max() - 1e-9:
+            assert net.at(quantile).cutoff == pytest.approx(cutoff, abs=1e-11)
+        else:
+            with pytest.raises(ValueError, match="leaves no edge"):
+                net.at(quantile)
+
+
+@pytest.mark.parametrize("name", ["tall", "wide"])
+def test_simulated_matrices(backend, name):
+    returns, method = from_r(name, "returns"), "schaefer_strimmer"
+    truncated, shrunk = (cm.network(returns, way, backend=backend) for way in ("truncated", method))
+    np.testing.assert_allclose(truncated.affinity, from_r(name, "lewis"), rtol=0, atol=1e-12)
+    np.testing.assert_allclose(shrunk.affinity, from_r(name, "pcor"), rtol=0, atol=1e-12)
+    assert shrunk.shrinkage == pytest.approx(from_r(name, "lambda")["lambda"][0], rel=1e-12)
+    covariance = cm.shrunk_covariance(returns, method, backend=backend)
+    np.testing.assert_allclose(covariance, from_r(name, "cov"), rtol=1e-11)
 
 
 def lewis(backend, method="truncated"):
@@ -68,3 +98,25 @@ def test_corpcor(backend):
     assert net.shrinkage == pytest.approx(0.0096203166428924913, rel=1e-10)
     theirs = expected("lewis_corpcor_pcor", index_col=0)
     np.testing.assert_allclose(net.affinity, theirs, rtol=0, atol=1e-10)
+
+
+def test_the_remarks_that_the_manual_checks(backend):
+    net = lewis(backend)
+    groups = net.groups
+    assert (net.n_edges, net.n_groups) == (395, 8)
+    assert [net.at(q).n_edges for q in (0.97, 0.85)] == [86, 616]
+    assert (net.eigenvalues > net.noise_edge).sum() == 13
+    ends = net.links().set_index(["source", "target"])["edges"]
+    assert ends.get(("JNJ", "PG"), ends.get(("PG", "JNJ"))) == 1
+    assert groups["JNJ"] == groups["PFE"] != groups["PG"]
+    assert lewis(backend, "schaefer_strimmer").compare(groups).score > 0.6
+
+
+@pytest.mark.filterwarnings("ignore::comove.DataWarning")
+def test_one_bad_price_moves_his_groups(backend):
+    raw = lewis(backend).groups
+    assert (raw["DUK"], raw["AMZN"]) == (raw["WMT"], raw["KO"])
+    cleaned = cm.returns(panel("lewis_logreturns"), given="log")
+    groups = cm.network(cleaned, "truncated", backend=backend).groups
+    for members in ("DUK EXC NEE SO SPG", "AMZN FB GOOG GOOGL MA PCLN V"):
+        assert set(groups.index[groups == groups[members.split()[0]]]) == set(members.split())

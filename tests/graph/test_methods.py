@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import tracemalloc
+import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from scipy.stats import spearmanr
 import comove as cm
 from comove.graph._settings import METHODS, NoEdgeError
 from comove.graph.shrinkage import shrunk_covariance
-from comove.kernels._graph import by_row
+from comove.kernels._graph import threshold
 
 EVERY_METHOD = pytest.mark.parametrize("method", METHODS)
 SHAPES = pytest.mark.parametrize("shape", [(60, 300), (130, 70)], ids=["tall", "wide"])
@@ -167,6 +169,35 @@ def test_a_matrix_gives_what_its_returns_give(kind):
     np.testing.assert_array_equal(cm.network(matrix=matrix.to_numpy()).groups, ours.groups)
 
 
+@BACKENDS
+def test_an_indefinite_matrix_is_repaired(backend):
+    matrix = pd.read_csv(Path(__file__).with_name("indefinite.csv"), index_col=0)
+    with pytest.warns(cm.DataWarning, match="eigenvalue of -1.44") as caught:
+        net = cm.network(matrix=matrix, backend=backend)
+    assert [each.filename for each in caught] == [__file__]
+    assert net.compare(matrix.columns.str[0]).score == 1
+    assert net.eigenvalues.sum() == pytest.approx(24)
+    with warnings.catch_warnings(action="ignore", category=cm.DataWarning):
+        jumbled = cm.network(matrix=matrix.iloc[::-1, ::-1], backend=backend)
+        with pytest.raises(ValueError, match="larger ridge"):
+            cm.network(matrix=matrix, ridge=0, backend=backend)
+    pd.testing.assert_frame_equal(jumbled.affinity.iloc[::-1, ::-1], net.affinity, check_exact=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, "Float64"])
+@pytest.mark.filterwarnings("error")
+def test_a_matrix_that_is_only_singular_is_left_alone(dtype):
+    matrix = simulated(200, 50).corr()
+    net = cm.network(matrix=matrix.astype(dtype))
+    np.testing.assert_allclose(net.eigenvalues, np.linalg.eigvalsh(matrix)[::-1], atol=1e-5)
+
+
+@pytest.mark.parametrize("days", range(20, 40))
+def test_one_day_too_few_for_an_inverse_is_always_refused(days):
+    with pytest.raises(ValueError, match="not positive definite"):
+        cm.network(simulated(days, days), ridge=0)
+
+
 def test_ridge_zero_takes_a_matrix_as_it_is():
     covariance = shrunk_covariance(simulated())
     net = cm.network(matrix=covariance, ridge=0)
@@ -175,7 +206,7 @@ def test_ridge_zero_takes_a_matrix_as_it_is():
 
 @EVERY_METHOD
 def test_a_wide_panel_stores_no_square_matrix(method, monkeypatch):
-    monkeypatch.setattr(by_row, "_MOST_STORED", 1000)
+    monkeypatch.setattr(threshold, "_MOST_STORED", 1000)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(60, 3000)) + rng.normal(size=(60, 10)).repeat(300, axis=1)
     tracemalloc.start()
@@ -195,7 +226,7 @@ def test_an_array_needs_no_heavy_import():
         x = rng.normal(size=(300, 40)) + rng.normal(size=(300, 2)).repeat(20, axis=1)
         for method in ("partial", "truncated", "ledoit_wolf", "schaefer_strimmer"):
             net = cm.network(x, method)
-            repr(net), net.edges, net.peers(0), net.group_table(), net.links(), net.bridges()
+            net.summary(), net.edges, net.peers(0), net.group_table(), net.links(), net.bridges()
         print(*{"pandas", "networkx", "sklearn", "scipy.stats", "community"} & set(sys.modules))
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
@@ -237,6 +268,7 @@ R = simulated()
         (None, {"matrix": R}, "square"),
         (None, {"matrix": np.tri(20)}, "not symmetric"),
         (None, {"matrix": R.corr() * np.nan}, "NaN"),
+        (None, {"matrix": R.corr().astype("Float64").mask(R.corr() < 0.3)}, "NaN"),
         (None, {"matrix": 1 - R.corr()}, "no positive variance"),
         (None, {"matrix": 2 - np.eye(20)}, "a correlation of 2"),
         (None, {"matrix": R.corr().rename(index={"SIM000": "X"})}, "same tickers"),

@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from real_data import panel, shared
+from scipy.sparse.csgraph import connected_components
 
 import comove as cm
 from comove.graph._settings import METHODS
@@ -55,24 +58,41 @@ def test_faint_groups_are_not_joined_or_dissolved():
     assert cm.network(x).compare(truth).score > 0.95
 
 
-@pytest.mark.parametrize(("sectors", "industries"), [(3, 4), (5, 3), (10, 3)])
-def test_nested_industries_give_their_sectors(sectors, industries):
-    market = cm.simulate_market(240, n_sectors=sectors, n_industries=industries)
+@pytest.mark.parametrize(
+    ("sectors", "stocks"), [(2, 30), (2, 60), (2, 400), (3, 60), (3, 300), (50, 200), (50, 400)]
+)
+@pytest.mark.parametrize("days", [500, 1250])
+def test_flat_simulated_markets_are_recovered(sectors, stocks, days):
+    market = cm.simulate_market(stocks, days, seed=7, n_sectors=sectors)
+    assert cm.network(log_returns(market.prices)).compare(market.sectors).score == 1
+
+
+def test_the_resolution_chooses_between_sectors_and_industries():
+    market = cm.simulate_market(240, n_sectors=3, n_industries=4)
     net = cm.network(log_returns(market.prices))
-    assert net.compare(market.sectors).score == 1
-    assert net.at(0.97, resolution=4).compare(market.industries).score == 1
+    assert net.at(resolution=0.5).compare(market.sectors).score == 1
+    assert net.compare(market.industries).score == 1
 
 
-def test_two_countries_keep_their_sectors():
-    (first, truth), (second, _) = planted([15] * 7, market=2), planted([15] * 7, market=2, seed=1)
-    assert cm.network(np.hstack([first, second])).compare(np.r_[truth, truth + 7]).score == 1
+@pytest.mark.parametrize("sizes", [[15] * 7, [12] * 3], ids=["equal", "one small"])
+def test_two_countries_keep_their_sectors(sizes):
+    (first, home), (second, away) = planted([15] * 7, market=2), planted(sizes, market=2, seed=1)
+    assert cm.network(np.hstack([first, second])).compare(np.r_[home, away + 7]).score == 1
 
 
-def test_a_stock_with_no_peer_is_unassociated():
-    x, truth = planted([8] * 5 + [1], days=4000)
-    net = cm.network(x)
-    assert net.groups[-1] == -1
-    assert net.compare(truth).score == 1
+@given(
+    st.lists(st.integers(1, 40), min_size=2, max_size=12).filter(lambda sizes: sum(sizes) > 3),
+    st.integers(20, 400),
+    st.floats(0, 3),
+    st.floats(0, 2),
+    st.floats(0.8, 0.99),
+)
+def test_every_group_is_connected(sizes, days, market, strength, quantile):
+    x, _ = planted(sizes, days, market, strength)
+    x[:, 1] += x[:, 0]
+    net = cm.network(x, quantile=quantile)
+    inner = net.to_scipy().toarray() * (net.groups[:, None] == net.groups) * (net.groups >= 0)
+    assert connected_components(inner)[0] == net.n_groups + (net.groups < 0).sum()
 
 
 def test_a_given_resolution_is_left_to_louvain():
@@ -88,7 +108,7 @@ def test_real_groups_are_called_stable(method):
     net = cm.network(x, method)
     assert net.compare(truth).score > 0.85
     assert net.stability.verdict == "stable"
-    assert "The groups are stable" in repr(net)
+    assert "The groups are stable" in net.summary()
 
 
 @pytest.mark.parametrize("method", ["partial", "truncated"])
@@ -98,7 +118,7 @@ def test_groups_in_noise_are_called_noise(method, stocks, market):
     net = cm.network(planted([stocks], market=market, strength=0)[0], method)
     assert net.n_groups > 1
     assert net.stability.is_noise
-    assert "no more stable than noise" in repr(net)
+    assert "no more stable than noise" in net.summary()
 
 
 def test_a_stock_that_changes_sector_is_unstable():
@@ -122,7 +142,7 @@ def test_stability_is_unknown_without_two_halves():
     for net in (cm.network(matrix=np.cov(x.T)), cm.network(x[:16], "truncated")):
         assert net.stability.verdict == "unknown"
         assert not net.stability.is_noise
-        assert "unknown" in repr(net)
+        assert "unknown" in net.summary()
         assert np.isnan(net.group_table()["stability"]).all()
 
 
@@ -131,3 +151,8 @@ def test_stability_is_unknown_without_two_halves():
 def test_a_close_pair_among_three_stocks_is_a_group(seed, backend):
     x, _ = planted([2, 1], market=0.3, strength=2, seed=seed)
     assert cm.network(x, backend=backend).groups.tolist() == [0, 0, -1]
+
+
+def test_the_halves_of_lewis_sample_agree_in_part():
+    stability = cm.network(panel("lewis_logreturns"), "truncated").stability
+    assert (round(stability.overall, 2), stability.noise_level) == (0.58, 0.05)

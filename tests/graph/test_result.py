@@ -2,6 +2,8 @@
 
 import dataclasses
 import pickle
+from contextlib import suppress
+from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
@@ -11,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import comove as cm
 from comove.graph import _result as result
+from comove.graph._graphml import _node_ids
 from comove.graph._settings import METHODS
 
 MARKET = cm.simulate_market(70, 501, n_sectors=9, n_shocks=0)
@@ -47,13 +50,33 @@ def test_exports_hold_the_same_graph(net, tmp_path):
     assert net.modularity == pytest.approx(nx.community.modularity(graph, groups))
 
 
-def test_graphml_keeps_odd_tickers_or_refuses_them(tmp_path):
-    path, odd = tmp_path / "network.graphml", '<b>"A&B"</b> 東京'
-    cm.network(R.rename(columns={"SIM000": odd})).to_graphml(path)
-    for names, cause in [(["A\x00", "B"], "control character"), ([1, "1"], "both be written")]:
-        with pytest.raises(ValueError, match=cause):
-            cm.network(R.rename(columns=dict(zip(R, names, strict=False)))).to_graphml(path)
-    assert odd in nx.read_graphml(path)
+ODD = ["IBM US Equity", "IBM_US_Equity", "IBM/US Equity", "^GSPC", '<b>"A&B"</b>', "", 1, "1"]
+ODD += ["東京", "Ørsted", "ΔΦΩ", "7203.T", ("US", "F")]
+
+
+def test_graphml_has_valid_ids_and_keeps_each_ticker(tmp_path):
+    tickers = pd.Index([*ODD, *R.columns[len(ODD) :]], tupleize_cols=False)
+    net = cm.network(R.set_axis(tickers, axis=1))
+    net.to_graphml(tmp_path / "network.graphml")
+    graph = nx.read_graphml(tmp_path / "network.graphml")
+    ids = list(graph)
+    assert [graph.nodes[node]["ticker"] for node in ids] == [str(each) for each in tickers]
+    assert ids[:4] == ["IBM_US_Equity.2", "IBM_US_Equity", "IBM_US_Equity.3", "_GSPC"]
+    assert ids[8:12] == ["東京", "Ørsted", "___", "7203.T"]
+    np.testing.assert_array_equal(nx.to_numpy_array(graph), net.to_scipy().toarray())
+
+
+def test_xml_allows_every_character_that_an_id_may_keep():
+    kept = _node_ids(["".join(map(chr, range(0x11000)))])[0]
+    assert len(set(kept)) > 30_000
+    assert ElementTree.fromstring(f"<a{kept.replace(':', '')}/>").tag
+
+
+def test_graphml_refuses_a_control_character_and_keeps_the_old_file(tmp_path):
+    (path := tmp_path / "network.graphml").write_text("old")
+    with pytest.raises(ValueError, match="control character"):
+        cm.network(R.rename(columns={"SIM000": "A\x00"})).to_graphml(path)
+    assert path.read_text() == "old"
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -127,11 +150,71 @@ def test_compare_matches_labels_by_ticker(net):
     assert some.score == pytest.approx(adjusted_rand_score(sectors[5:], net.groups[5:]))
 
 
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA, pd.NaT])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sector {}".format,
+        lambda sector: ("US", sector),
+        lambda sector: ("US",) * (1 + sector),
+        lambda sector: [sector, str(sector), (sector, pd.NA)][sector % 3],
+    ],
+    ids=["text", "tuples", "ragged tuples", "mixed"],
+)
+def test_compare_takes_any_label_in_any_container(net, name, missing):
+    truth = MARKET.sectors.copy()
+    truth.iloc[5] = 8
+    labels = [missing] * 3 + [name(sector) for sector in truth[3:]]
+    series = pd.Series(labels, R.columns, object)
+    expected = net.compare(truth[3:])
+    for form in (labels, series, series.to_numpy(), dict(series.items()), series.to_frame()):
+        found = net.compare(form)
+        assert found.score == expected.score
+        assert found.unlabelled.tolist() == R.columns[:3].tolist()
+        assert found.strays["ticker"].tolist() == expected.strays["ticker"].tolist()
+        assert found.strays["label"].tolist() == list(map(name, expected.strays["label"]))
+        assert f"{found.score:.2f}" in repr(found)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "string", "category"])
+def test_compare_takes_nullable_columns(net, dtype):
+    labels = MARKET.sectors.astype(dtype).mask(np.arange(70) < 3)
+    for form in (labels, labels.array, pd.concat([labels, labels])):
+        assert net.compare(form).score == net.compare(MARKET.sectors[3:]).score
+
+
+@pytest.mark.parametrize(
+    "tickers",
+    [
+        pd.MultiIndex.from_arrays([["US"] * 70, R.columns]),
+        pd.Index([("US", *"X" * (i % 2), i) for i in range(70)], tupleize_cols=False),
+        pd.Index([pd.NA, *R.columns[1:]], dtype="string"),
+        pd.Index([pd.NA, *range(69)], dtype=object),
+        pd.Index(range(69, -1, -1)),
+    ],
+    ids=["two levels", "ragged tuples", "missing text", "missing object", "numbers"],
+)
+def test_any_kind_of_ticker(tickers, tmp_path):
+    r, plain = R.set_axis(tickers, axis=1), cm.network(R, quantile=0.85)
+    net, sectors = cm.network(r, quantile=0.85), MARKET.sectors.set_axis(tickers)
+    assert net.groups.index.equals(tickers)
+    for form in (sectors[::-1], dict(sectors.items())):
+        assert net.compare(form).counts.equals(plain.compare(MARKET.sectors).counts)
+    assert net.peers(tickers[0])["affinity"].equals(plain.peers("SIM000")["affinity"])
+    for name in ("links", "bridges", "group_table"):
+        assert getattr(net, name)().shape == getattr(plain, name)().shape
+    net.to_graphml(tmp_path / "network.graphml")
+    assert nx.read_graphml(tmp_path / "network.graphml").number_of_edges() == len(net.edges)
+    matrix = R.corr("spearman").set_axis(tickers).set_axis(tickers, axis=1)
+    assert cm.network(matrix=matrix[::-1], quantile=0.85).compare(net.groups).score == 1
+
+
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
         ({"IBM": 1}, "name 0 of the network's stocks"),
         ([1, 2], "70 values"),
+        ([[1, 2]] * 70, "a name, a number or a tuple"),
         (pd.Series([1, 2, 3], ["SIM000", "SIM000", "SIM001"]), "more than one label"),
     ],
 )
@@ -181,6 +264,40 @@ def test_is_frozen_and_owns_its_data():
     net, untouched = cm.network(x), cm.network(R.to_numpy())
     with pytest.raises(dataclasses.FrozenInstanceError):
         net.groups = None
-    x[:] = net.groups[:] = net.affinity[:] = net.to_scipy().data[:] = 0
-    assert repr(net.at(0.8)) == repr(untouched.at(0.8))
-    assert repr(net) == repr(untouched)
+    x[:] = net.to_scipy().data[:] = 0
+    assert net.at(0.8).summary() == untouched.at(0.8).summary()
+    assert net.summary() == untouched.summary()
+
+
+@pytest.mark.parametrize("data", [R, R.to_numpy()], ids=["frame", "array"])
+def test_nothing_that_it_returns_can_change_it(data):
+    net = cm.network(data, quantile=0.8)
+    changed = 0
+    for owner in (net, net.stability, net.compare(np.arange(70) % 3)):
+        for name in (name for name in dir(owner) if not name.startswith("_")):
+            value = getattr(owner, name)
+            if isinstance(value, np.ndarray | pd.Series | pd.DataFrame | pd.Index):
+                before, changed = pickle.dumps(value.copy()), changed + 1
+                with suppress(ValueError):  # A read-only array refuses.
+                    spoil(value)
+                assert pickle.dumps(getattr(owner, name).copy()) == before, name
+    assert changed >= 11
+
+
+def spoil(value):
+    if isinstance(value, np.ndarray):
+        value[0] = np.zeros_like(value[0])
+    elif isinstance(value, pd.Index):
+        value.name = "spoilt"
+    else:
+        value.iloc[:] = value.iloc[::-1].to_numpy()
+        value.index.name = "spoilt"
+
+
+def test_printing_runs_no_fit(monkeypatch):
+    net = cm.network(R)
+    with monkeypatch.context() as patch:
+        patch.delattr(result, "measure_stability")
+        assert f"Edges: {net.n_edges}. Groups: {net.n_groups} (" in repr(net) == str(net)
+    assert net.summary().startswith(repr(net))
+    assert net.summary().endswith(net.stability.summary)

@@ -61,20 +61,11 @@ def test_the_far_corner_of_a_symmetric_matrix(instruction_set):
     assert (strip.columns.tolist(), strip.weights.tolist()) == ([n - 1], [3])
 
 
-def test_the_last_rows_of_a_factor(instruction_set):
-    n = 2**22 + 9
-    factor = vast(n, 515)
-    factor[-2:] = np.random.default_rng(2).normal(size=(2, 515))
-    strip = _graph.Rows(np.array([0, 1, 1]), np.array([n - 1]), np.ones(1))
-    _graph.weigh(strip, n - 2, factor)
-    assert strip.weights[0] == pytest.approx(factor[-2] @ factor[-1])
-
-
 def test_a_graph_whose_entries_lie_further(instruction_set):
     triangles = np.kron(np.eye(2), 1 - np.eye(3))
     starts = 2**31 + 2 * np.arange(7)
     graph = _graph.Rows(starts, vast(1, 2**31 + 12, np.int32)[0], vast(1, 2**31 + 12)[0])
     _graph.mirror(_graph.collect(triangles, np.zeros(6), 0), 0, graph, starts.copy())
     assert _graph.is_tidy(graph, 0, 6, starts.copy())
-    score, labels = _graph.louvain(graph, 1.0, 0, True, [])
+    score, labels = _graph.louvain(graph, 1.0, 0, True)
     assert (score, labels.tolist()) == (0.5, [0, 0, 0, 1, 1, 1])

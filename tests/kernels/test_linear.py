@@ -3,11 +3,15 @@ import pytest
 from awkward import forms, generators, worker_counts
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from comove import kernels, reference
 from comove.kernels._graph import eigen
 
-few = settings(max_examples=10)
+few = settings(max_examples=settings().max_examples // 3)
+factors = arrays(
+    float, array_shapes(min_dims=2, max_dims=2, max_side=20), elements=st.floats(-9, 9)
+)
 sizes = st.integers(2, 30) | st.integers(120, 400)
 
 
@@ -35,7 +39,29 @@ def test_eigenpairs_agree_with_twin(instruction_set, rng, stocks, days, form, wo
     np.testing.assert_allclose(abs(ours[1]), abs(theirs[1]), atol=1e-9)
 
 
-@pytest.mark.parametrize("shape", [(301, 455), (1203, 503)])
+@given(factors, st.integers(1, 20), st.booleans())
+def test_eigenpairs_of_any_values(instruction_set, factor, count, factored):
+    matrix, count = factor @ factor.T, min(count, *factor.shape)
+    values = factor if factored else matrix
+    eigenvalues, eigenvectors = kernels.leading_eigenpairs(values, count, factored=factored)
+    near = 1e-12 * (1 + matrix.trace())
+    theirs = reference.leading_eigenpairs(values, count, factored=factored)[0]
+    np.testing.assert_allclose(eigenvalues, theirs, rtol=0, atol=near)
+    sound = eigenvectors[:, eigenvalues > 1e3 * near]
+    np.testing.assert_allclose(sound.T @ sound, np.eye(sound.shape[1]), atol=1e-6)
+    np.testing.assert_allclose(matrix @ sound, sound * theirs[: sound.shape[1]], atol=1e4 * near)
+
+
+@given(factors, st.floats(0.01, 100))
+def test_partial_correlations_of_any_values(instruction_set, rows, ridge):
+    matrix = rows @ rows.T + ridge * np.eye(len(rows))
+    theirs = reference.partial_correlations(matrix)
+    np.testing.assert_allclose(kernels.partial_correlations(matrix), theirs, atol=1e-8)
+    factor = kernels._graph.partial_factor(rows, ridge)
+    np.testing.assert_allclose(np.triu(factor @ factor.T, 1), np.triu(theirs, 1), atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(601, 755), (1203, 603)])
 @pytest.mark.parametrize("factors", [1, 12], ids=["flat spectrum", "factors"])
 def test_lanczos_needs_no_matrix(instruction_set, monkeypatch, shape, factors):
     factor = market(np.random.default_rng(0), *shape, factors)
@@ -46,9 +72,21 @@ def test_lanczos_needs_no_matrix(instruction_set, monkeypatch, shape, factors):
     np.testing.assert_array_equal(found[1], threaded[1])
 
 
-def test_lanczos_on_a_stored_matrix():
-    factor = market(np.random.default_rng(1), 300, 400)
-    assert_eigenpairs(eigen._of_matrix(factor @ factor.T, 10, iterate=True), factor @ factor.T)
+@pytest.mark.parametrize("shape", [(300, 400), (403, 301), (302, 310), (303, 500)])
+def test_lanczos_on_the_smaller_gram_matrix(instruction_set, monkeypatch, shape):
+    factor, orders = market(np.random.default_rng(1), *shape), []
+    dense = eigen.largest_eigenpairs
+    monkeypatch.setattr(
+        eigen, "largest_eigenpairs", lambda a, count: (orders.append(len(a)), dense(a, count))[1]
+    )
+    assert_eigenpairs(kernels.leading_eigenpairs(factor, 10, factored=True), factor @ factor.T)
+    assert max(orders) < 150
+
+
+@pytest.mark.parametrize("shape", [(100, 500), (700, 500), (900, 1000)])
+def test_sixty_pairs_most_of_them_noise(shape):
+    factor = market(np.random.default_rng(5), *shape)
+    assert_eigenpairs(kernels.leading_eigenpairs(factor, 60, factored=True), factor @ factor.T)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +116,7 @@ def test_partial_correlations_agree_with_twin(instruction_set, rng, stocks, days
 
     matrix += 3 * np.eye(stocks)
     theirs = reference.partial_correlations(matrix)
-    ours = kernels.partial_correlations(matrix.copy(), workers=workers)
+    ours = kernels.partial_correlations(matrix, workers=workers)
     np.testing.assert_allclose(ours, theirs, atol=1e-11)
     np.testing.assert_array_equal(ours, ours.T)
     np.testing.assert_array_equal(ours, kernels.partial_correlations(matrix, workers=1))
@@ -117,6 +155,12 @@ def test_an_indefinite_matrix_is_refused(backend):
         ("leading_eigenpairs", (np.ones((9, 4)), 5), {"factored": True}, "4 at most"),
         ("leading_eigenpairs", (np.full((300, 300), np.nan), 2), {"factored": True}, "NaN"),
         ("partial_correlations", (np.ones((3, 4)),), {}, "square"),
+        ("partial_correlations", (np.tri(3),), {}, "not symmetric"),
+        ("partial_correlations", (np.full((3, 3), np.nan),), {}, "NaN"),
+        ("leading_eigenpairs", (np.tri(3), 2), {}, "not symmetric"),
+        ("leading_eigenpairs", (np.full((400, 400), np.inf), 1), {"factored": True}, "infinity"),
+        ("strongest_links", (np.tri(3), 0.5), {}, "not symmetric"),
+        ("rank_scores", (np.eye(3), [0, 0, 1]), {}, "each of the 3 columns once"),
         ("partial_factor", (np.ones(3), 1.0), {}, "shape"),
         ("row_products", (np.ones(3),), {}, "shape"),
         ("strongest_links", (np.ones((4, 3)), 0.5), {}, "square"),

@@ -4,6 +4,7 @@ import pytest
 from awkward import generators, worker_counts
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -63,6 +64,34 @@ def test_twins_split_each_group_on_its_own_scale(instruction_set, rng, size):
         np.testing.assert_array_equal(backend._graph.louvain_within(graph, groups), truth)
         alone = np.arange(len(truth))
         np.testing.assert_array_equal(backend._graph.louvain_within(graph, alone), alone)
+
+
+@given(st.data(), st.integers(1, 14), st.floats(0, 5))
+def test_on_any_weights_no_grouping_is_worse_than_none(instruction_set, data, n, resolution):
+    weights = st.just(0.0) | st.floats(1e-9, 1e9)
+    upper = np.triu(data.draw(arrays(float, (n, n), elements=weights)))
+    graph, drawn = sparse.csr_array(upper + upper.T), data.draw(arrays(np.int8, n))
+    labels = kernels.louvain(graph, resolution)
+    assert pieces(graph > 0, labels) == labels.max() + 1
+    alone = reference.modularity(graph, np.arange(n), resolution)
+    assert reference.modularity(graph, labels, resolution) >= alone - 1e-12
+    theirs = reference.modularity(graph, drawn, resolution)
+    assert kernels.modularity(graph, drawn, resolution) == pytest.approx(theirs, abs=1e-12)
+
+
+@BACKENDS
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph])
+def test_a_networkx_graph(backend, kind):
+    graph = kind()
+    graph.add_nodes_from(["alone", ("z", 1), 7, "y", "c", "b", "a"])
+    graph.add_edges_from(["ab", "bc", "ca", "ab", "aa", (7, "y"), (7, ("z", 1))])
+    graph.add_weighted_edges_from([("y", ("z", 1), 2.5), ("y", "c", 0.1)])
+    labels = backend.louvain(graph)
+    assert labels.tolist() == [0, 1, 1, 1, 2, 2, 2]
+    groups = nx.utils.groups(dict(zip(graph, labels, strict=True))).values()
+    theirs = nx.community.modularity(graph, groups, resolution=1.5)
+    assert backend.modularity(graph, labels, 1.5) == pytest.approx(theirs)
+    assert backend.louvain(nx.empty_graph(3, kind)).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -171,6 +200,10 @@ def _triangle(**changes):
     ("graph", "cause"),
     [
         (np.ones((3, 3)), "sparse"),
+        (nx.DiGraph(["ab", "ba"]), "undirected"),
+        (nx.Graph(), "empty"),
+        (nx.Graph([("a", "b", {"weight": -1})]), r"negative weight at \('a', 'b'\)"),
+        (nx.Graph([("a", "b", {"weight": "heavy"})]), "real weights"),
         (sparse.csr_array((2, 3)), "square"),
         (sparse.csr_array((0, 0)), "empty"),
         (_triangle() * 1j, "real"),

@@ -3,6 +3,7 @@ import pytest
 from awkward import forms, generators, worker_counts
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy.stats import rankdata, spearmanr
 
 from comove import kernels, reference
@@ -24,6 +25,21 @@ SAMPLES = {
 def test_agrees_with_twin(instruction_set, sample, rng, days, stocks, form):
     x = form(SAMPLES[sample](rng, (days, stocks)))
     np.testing.assert_array_equal(kernels.average_ranks(x), reference.average_ranks(x))
+
+
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(1, 150), st.integers(1, 3)),
+        elements=st.floats(allow_nan=False, allow_infinity=False) | st.floats(-1, 1),
+    )
+)
+def test_agrees_with_twin_on_any_values(instruction_set, x):
+    np.testing.assert_array_equal(kernels.average_ranks(x), reference.average_ranks(x))
+    ours, theirs = (
+        each._graph.rank_scores(x, np.arange(x.shape[1])) for each in (kernels, reference)
+    )
+    np.testing.assert_allclose(ours, theirs, atol=1e-14)
 
 
 @given(generators, worker_counts)

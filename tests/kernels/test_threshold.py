@@ -3,10 +3,11 @@ import pytest
 from awkward import forms, generators, worker_counts
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
 from comove import kernels, reference
-from comove.kernels._graph import by_row, threshold
+from comove.kernels._graph import threshold
 
 BACKENDS = pytest.mark.parametrize("backend", [kernels, reference])
 THRESHOLDS = pytest.mark.parametrize("name", ["quantile_threshold", "row_threshold"])
@@ -40,41 +41,38 @@ def test_agrees_with_twin(instruction_set, name, rng, n, quantile, digits, form,
     np.testing.assert_array_equal(matrix, before)
 
 
+@THRESHOLDS
+@given(st.data(), st.integers(1, 12) | st.integers(64, 70), quantiles)
+def test_agrees_with_twin_on_any_values(instruction_set, name, data, n, quantile):
+    upper = np.triu(data.draw(arrays(float, (n, n), elements=st.floats(-1e300, 1e300))))
+    matrix = upper + np.triu(upper, 1).T
+    assert_same(*(getattr(backend, name)(matrix, quantile) for backend in (kernels, reference)))
+
+
+@pytest.mark.parametrize("per_row", [False, True])
+@given(st.data(), array_shapes(min_dims=2, max_dims=2, max_side=70), quantiles)
+def test_fused_agrees_with_twin_on_any_values(instruction_set, per_row, data, shape, quantile):
+    factor = data.draw(arrays(int, shape, elements=st.integers(-1000, 1000))) / 1024
+    ours, theirs = (
+        backend.strongest_links(factor, quantile, factored=True, per_row=per_row)
+        for backend in (kernels, reference)
+    )
+    assert_same(ours.graph, theirs.graph)
+    np.testing.assert_array_equal(ours.cutoffs, theirs.cutoffs)
+
+
 @pytest.mark.parametrize("per_row", [False, True])
 @pytest.mark.parametrize("margin", [5.0, -3.0], ids=["fair sample", "misleading sample"])
 @given(generators, sizes, st.sampled_from([1, 10, 70]), quantiles, worker_counts)
 def test_fused_agrees_with_twin(
     instruction_set, monkeypatch, per_row, margin, rng, n, k, quantile, workers
 ):
-    monkeypatch.setattr(by_row, "_MOST_STORED", 20)
-    monkeypatch.setattr(by_row, "_SAMPLE", 100)
+    monkeypatch.setattr(threshold, "_MOST_STORED", 20)
+    monkeypatch.setattr(threshold, "_ROW_SAMPLE", 100)
     monkeypatch.setattr(threshold, "_MARGIN", margin)
-    monkeypatch.setattr(by_row, "_MARGIN", margin)
+    monkeypatch.setattr(threshold, "_ROW_MARGIN", margin)
     factor = exact_factor(rng, n, k)
     options = {"factored": True, "per_row": per_row}
-    ours = kernels.strongest_links(factor, quantile, workers=workers, **options)
-    theirs = reference.strongest_links(factor, quantile, **options)
-    assert_same(ours.graph, theirs.graph)
-    np.testing.assert_array_equal(ours.cutoffs, theirs.cutoffs)
-
-
-@pytest.mark.parametrize("most_stored", [20, 4000], ids=["sampled", "stored"])
-@given(
-    generators,
-    st.integers(2, 40) | st.integers(190, 420),
-    st.integers(500, 530) | st.just(768),
-    st.floats(0.88, 1),
-    st.sampled_from([0, 3, 100]),
-    worker_counts,
-)
-def test_screening_in_float32_changes_nothing(
-    instruction_set, monkeypatch, most_stored, rng, n, k, quantile, spread, workers
-):
-    monkeypatch.setattr(by_row, "_MOST_STORED", most_stored)
-    # Rows come in a few kinds, within which float32 cannot rank the products. float64 is exact.
-    factor = exact_factor(rng, 4, k)[rng.integers(4, size=n)] + exact_factor(rng, n, k) / 2**17
-    factor *= 2.0 ** rng.integers(-spread, spread + 1, (n, 1))
-    options = {"factored": True, "per_row": True}
     ours = kernels.strongest_links(factor, quantile, workers=workers, **options)
     theirs = reference.strongest_links(factor, quantile, **options)
     assert_same(ours.graph, theirs.graph)

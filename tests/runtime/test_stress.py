@@ -1,12 +1,13 @@
 """comove inside other people's concurrency, and over long runs."""
 
-import gc
 import multiprocessing
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psutil
 import pytest
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_info
@@ -33,6 +34,7 @@ def cases():
     return panels, [analyse(x) for x in panels]
 
 
+@pytest.mark.slow
 def test_many_threads_at_once(cases):
     panels, expected = cases
     before = threadpool_info()
@@ -41,7 +43,8 @@ def test_many_threads_at_once(cases):
     assert threadpool_info() == before
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.slow
+@pytest.mark.parametrize("start", ["fork", "spawn"] if hasattr(os, "fork") else ["spawn"])
 @pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
 def test_multiprocessing_workers_started_during_a_fit(cases, start):
     panels, expected = cases
@@ -56,24 +59,81 @@ def test_multiprocessing_workers_started_during_a_fit(cases, start):
         np.testing.assert_array_equal(network.groups, groups)
 
 
+@pytest.mark.slow
 def test_joblib_workers_with_read_only_memory_maps(cases):
     panels, expected = cases
     fits = Parallel(2, max_nbytes=0)(delayed(cm.jade)(x, 30) for x in panels)
     np.testing.assert_equal([fit.unmixing for fit in fits], [case[0] for case in expected])
 
 
+FORKS = """
+import os, signal, threading, time, warnings
+import numpy as np, comove as cm
+from threadpoolctl import threadpool_info, threadpool_limits
+
+warnings.simplefilter("ignore", DeprecationWarning)
+x = np.random.default_rng(0).laplace(size=(300, 150))
+
+def analyse():
+    net, ica = cm.network(x, workers=2), cm.jade(x, 10, workers=2)
+    return net.summary(), net.edges.tobytes(), ica.contrast, ica.reliability().tobytes()
+
+def keep_busy():
+    while not done:
+        analyse()
+
+threadpool_limits(2)
+expected, pools, done = analyse(), threadpool_info(), False
+busy = threading.Thread(target=keep_busy)
+busy.start()
+for fork in range(20):
+    time.sleep(0.003 * fork)
+    if not (child := os.fork()):
+        signal.alarm(20)
+        os._exit(0 if threadpool_info() == pools and analyse() == expected else 1)
+    print(os.waitpid(child, 0)[1])
+done = True
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_at_any_moment_has_the_hosts_blas_and_can_fit():
+    assert python(FORKS).split() == ["0"] * 20
+
+
+LEAKS = """
+import gc, threading
+import numpy as np, psutil, comove as cm
+
+rng = np.random.default_rng(0)
+x, kept = rng.normal(size=(120, 5))[:, np.arange(40) % 5] + rng.standard_t(5, (120, 40)), []
+for batch in range(7):
+    for _ in range({rounds}):
+        {job}
+    gc.collect()
+    print(psutil.Process().memory_info().rss)
+assert threading.active_count() == 1
+"""
+
+
+def bytes_leaked(job, rounds=150):
+    """What a round adds to a fresh process. A leak shows in every batch, and noise in a few."""
+    resident = np.array(python(LEAKS.format(job=job, rounds=rounds)).split(), int)
+    return np.median(np.diff(resident)) / rounds
+
+
+def python(code):
+    return subprocess.check_output([sys.executable, "-c", code], text=True, timeout=300)
+
+
+@pytest.mark.slow
 def test_thousands_of_fits_leak_nothing():
-    x, process = returns(40, 120, 0), psutil.Process()
+    fits = "[cm.jade(x, 8, solver=way) for way in ('jacobi', 'lbfgs')], "
+    fits += "[cm.network(x, way) for way in ('partial', 'truncated')]"
+    assert bytes_leaked(fits) < 300
 
-    def resident_after(rounds):
-        for _ in range(rounds):
-            cm.jade(x, 8, solver="jacobi")
-            cm.jade(x, 8, solver="lbfgs")
-            cm.network(x)
-            cm.network(x, method="truncated")
-        gc.collect()
-        return process.memory_info().rss
 
-    threads, settled = threading.active_count(), resident_after(100)
-    assert resident_after(800) - settled < 1_000_000
-    assert threading.active_count() <= threads
+@pytest.mark.slow
+def test_that_a_leak_of_one_small_array_would_show():
+    assert bytes_leaked("kept.append(np.ones(500))") > 300

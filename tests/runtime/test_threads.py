@@ -1,10 +1,10 @@
 import os
 import threading
 
+import numpy as np
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
-from comove.runtime._blas import serial_blas
+from comove.runtime import _threads
 from comove.runtime._threads import Team, count_workers, interruptibly, spans
 
 
@@ -22,6 +22,42 @@ def test_an_error_in_any_thread_reaches_the_caller(failing):
         team.map(lambda i: 1 / (i - failing), range(50))
 
 
+def test_a_team_within_a_team_borrows_its_threads():
+    together, before = threading.Barrier(2, timeout=10), threading.active_count()
+
+    def threads():
+        with Team(2) as team:
+            return set(team.map(lambda _: (together.wait(), threading.current_thread())[1], "ab"))
+
+    with Team(2):
+        assert threads() == threads()
+    assert threads() != threads()
+    assert threading.active_count() == before
+
+
+def test_a_team_does_without_helpers_that_are_busy():
+    caller, busy, done = threading.current_thread(), threading.Event(), threading.Event()
+
+    def task(_):
+        if threading.current_thread() is not caller:
+            busy.set()
+            return done.wait(10)
+        busy.wait(10)
+        with Team(2) as inner:
+            found = inner.map(abs, [-1, -2])
+        done.set()
+        return found == [1, 2]
+
+    with Team(2) as team:
+        assert team.map(task, range(2)) == [True, True]
+
+
+def test_helpers_follow_the_callers_numpy_error_settings():
+    together = threading.Barrier(2, timeout=10)
+    with np.errstate(over="raise"), Team(2) as team:
+        assert team.map(lambda _: (together.wait(), np.geterr()["over"])[1], "ab") == ["raise"] * 2
+
+
 def test_interruptibly_returns_and_raises():
     assert interruptibly(lambda: 7) == 7
     with pytest.raises(ZeroDivisionError):
@@ -34,30 +70,8 @@ def test_spans_cover_the_range_evenly():
 
 def test_workers_follow_affinity_and_the_environment(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(6)), raising=False)
+    monkeypatch.setattr(_threads, "cpu_quota", lambda: float("inf"))
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert count_workers(None) == count_workers(-1) == 6
     monkeypatch.setenv("OMP_NUM_THREADS", "2,1")
     assert (count_workers(None), count_workers(9)) == (2, 9)
-
-
-def blas_threads():
-    """Those of the BLAS in NumPy's wheel; other packages bring builds that have only one."""
-    return [pool["num_threads"] for pool in threadpool_info() if "numpy.libs" in pool["filepath"]]
-
-
-def test_the_last_call_out_restores_the_callers_blas_threads():
-    with threadpool_limits(2):
-        with serial_blas:
-            with serial_blas:
-                assert blas_threads() == [1]
-            assert blas_threads() == [1]
-        assert blas_threads() == [2]
-
-
-def test_blas_is_held_from_any_thread_whoever_limited_it_first():
-    def inside():
-        with serial_blas:
-            return blas_threads()
-
-    with threadpool_limits(2):
-        assert interruptibly(inside) == [1]

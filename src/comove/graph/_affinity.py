@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from comove.graph._correlation import Correlation, noise_edge
+from comove.graph._correlation import Correlation, is_positive_definite, noise_edge
 from comove.graph._settings import LEWIS_RANK, NoEdgeError, Settings
 from comove.graph.shrinkage import choose_shrinkage
 from comove.runtime._blas import serial_blas
@@ -101,7 +101,11 @@ def _partial(correlation: Correlation, settings: Settings) -> Affinity:
         return Affinity(factor, True, ridge=ridge)
     matrix = correlation.unscaled(settings)
     np.fill_diagonal(matrix, (1 + ridge) * correlation.unit)
-    return Affinity(kernels.partial_correlations(matrix, workers=workers), False, ridge=ridge)
+    # Rounding can carry a singular matrix through the inverse, which is then all rounding.
+    if ridge <= _SINGULAR and not is_positive_definite(matrix, -_SINGULAR * correlation.unit):
+        raise np.linalg.LinAlgError
+    kernels.partials_in_place(matrix, workers=workers)
+    return Affinity(matrix, False, ridge=ridge)
 
 
 def _shrunk(correlation: Correlation, settings: Settings) -> Affinity:
@@ -127,9 +131,8 @@ def _shrunk(correlation: Correlation, settings: Settings) -> Affinity:
         factor = kernels.partial_factor(rows, odds * (1 - target), workers=workers)
         return Affinity(factor, True, shrinkage=intensity)
     matrix = shrinkage.apply(correlation.unscaled(settings) if products is None else products, days)
-    return Affinity(
-        kernels.partial_correlations(matrix, workers=workers), False, shrinkage=intensity
-    )
+    kernels.partials_in_place(matrix, workers=workers)
+    return Affinity(matrix, False, shrinkage=intensity)
 
 
 def _is_wide(correlation: Correlation) -> bool:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from scipy import sparse
 
 from comove._contracts.graph import as_square, check_symmetric
 from comove.graph._settings import Settings
-from comove.panel import Panel, standardized
-from comove.runtime._blas import serial_blas
+from comove.panel import Bare, Frame, Labels, Panel, standardized
 from comove.runtime._checks import symmetry_tolerance
+from comove.runtime._lapack import cholesky, eigenvalues, largest_eigenpairs
 from comove.runtime._memory import require_memory
+from comove.runtime._warnings import DataWarning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,8 +66,7 @@ class Correlation:
             matrix = settings.kernels.row_products(self.values.T, workers=settings.workers)
         else:
             matrix = self.unscaled(settings)
-        with serial_blas:
-            found = np.linalg.eigvalsh(matrix)[::-1] / self.unit
+        found = eigenvalues(matrix) / self.unit
         return np.pad(np.maximum(found, 0), (0, self.stocks - len(found)))
 
     def summed(self, members: sparse.csr_array) -> np.ndarray:
@@ -81,19 +82,30 @@ class Correlation:
         variance = totals.sum()
         return totals / np.sqrt(variance) if variance > 1e-9 else np.zeros(self.stocks)
 
-    def with_the_rest(self, members: np.ndarray) -> np.ndarray:
-        """Each member's mean correlation with the other members."""
+    def within(self, members: np.ndarray) -> float:
+        """The mean correlation over the pairs of these stocks."""
         if self.factored:
-            series = self.values[members]
-            totals = np.einsum("it,t->i", series, series.sum(axis=0)) / self.unit
+            total = np.square(self.values[members].sum(axis=0)).mean()
         else:
-            totals = self.values[np.ix_(members, members)].sum(axis=1)
-        return (totals - 1) / (len(members) - 1)
+            total = self.values[np.ix_(members, members)].sum()
+        return float(total / len(members) - 1) / (len(members) - 1)
 
 
 def noise_edge(largest: float, stocks: int, days: int) -> float:
     """The Marchenko-Pastur edge, for the variance that the largest eigenvalue leaves."""
     return float((1 - largest / stocks) * (1 + np.sqrt(stocks / days)) ** 2)
+
+
+def is_positive_definite(matrix: np.ndarray, ridge: float) -> bool:
+    """Whether ``matrix + ridge I`` is."""
+    require_memory(matrix.nbytes, f"Factorising a matrix of {len(matrix):,} stocks")
+    shifted = matrix.copy()
+    np.fill_diagonal(shifted, matrix.diagonal() + ridge)
+    try:
+        cholesky(shifted)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def correlate(panel: Panel, settings: Settings, *, any_signal: bool = False) -> Correlation:
@@ -112,17 +124,19 @@ def correlate(panel: Panel, settings: Settings, *, any_signal: bool = False) -> 
     return Correlation(series, True, order, len(panel.values), deviation[order])
 
 
-def from_matrix(matrix: Any, days: int | None) -> tuple[Correlation, pd.Index | None]:
-    """A caller's correlation or covariance matrix, and its tickers if it has any."""
-    tickers = None
-    if hasattr(matrix, "columns"):
-        matrix, tickers = _aligned(matrix)
-    array = as_square(matrix)
+def from_matrix(
+    matrix: Frame | Bare, days: int | None, settings: Settings
+) -> tuple[Correlation, Labels[Any, Any]]:
+    """A caller's correlation or covariance matrix, and its labels."""
+    entries, tickers = _aligned(matrix)
+    array = as_square(entries)
     stocks = len(array)
+    settings.check_size(stocks)
     require_memory(32 * stocks**2, f"A network from a matrix of {stocks:,} stocks")
-    tolerance = symmetry_tolerance(matrix)
+    tolerance = symmetry_tolerance(entries)
     check_symmetric(array, tolerance)
-    name = Panel.of(array, tickers=tickers).labels.name
+    labels: Labels[Any, Any] = Labels(stocks, None, tickers)
+    name = labels.name
     if array.diagonal().min() <= 0:
         raise ValueError(
             f"matrix gives {name(int(array.diagonal().argmin()))} no positive variance; a "
@@ -132,7 +146,8 @@ def from_matrix(matrix: Any, days: int | None) -> tuple[Correlation, pd.Index | 
     values = (array / 2 + array.T / 2) / np.outer(deviation, deviation)
     np.fill_diagonal(values, 1)
     i, j = divmod(int(abs(values).argmax()), stocks)
-    if abs(values[i, j]) > 1 + max(1e-6, tolerance):
+    rounding = max(1e-6, tolerance)
+    if abs(values[i, j]) > 1 + rounding:
         raise ValueError(
             f"matrix is no correlation or covariance matrix: it gives {name(i)} and {name(j)} "
             f"a correlation of {values[i, j]:.6g}"
@@ -142,23 +157,51 @@ def from_matrix(matrix: Any, days: int | None) -> tuple[Correlation, pd.Index | 
     order = prints.argsort(kind="stable")
     if tickers is not None:
         order = _ties_by_name(order, np.flatnonzero(np.diff(prints[order]) == 0), tickers)
-    return Correlation(values[np.ix_(order, order)], False, order, days), tickers
+    values = values[np.ix_(order, order)]
+    # Rounding each entry moves an eigenvalue by about the root of n times as much.
+    if not is_positive_definite(values, rounding * np.sqrt(stocks)):
+        values = _repaired(values, settings)
+    return Correlation(values, False, order, days), labels
 
 
-def _aligned(frame: Any) -> tuple[np.ndarray, pd.Index]:
-    """A labelled matrix with its rows in the order of its columns."""
+def _repaired(matrix: np.ndarray, settings: Settings) -> np.ndarray:
+    """Rebonato and Jaeckel (2000): negative eigenvalues become 0, and the diagonal 1 again."""
+    values, vectors = largest_eigenpairs(matrix, len(matrix))
+    factor = vectors[:, values > 0] * np.sqrt(values[values > 0])
+    factor /= np.linalg.norm(factor, axis=1, keepdims=True)
+    repaired = settings.kernels.row_products(factor, workers=settings.workers)
+    np.fill_diagonal(repaired, 1)
+    warnings.warn(
+        f"matrix is not positive semidefinite: its correlations have an eigenvalue of "
+        f"{values[-1]:.3g}, as pairwise or rounded ones can. Negative eigenvalues were set to 0, "
+        f"which moved no correlation by more than {abs(repaired - matrix).max():.2g}",
+        DataWarning,
+        stacklevel=4,
+    )
+    return repaired
+
+
+def _aligned(matrix: Frame | Bare) -> tuple[np.ndarray, pd.Index | None]:
+    """A matrix's entries and tickers. Labelled rows come in the order of the columns."""
+    if not hasattr(matrix, "columns"):
+        return cast("np.ndarray", matrix), None
     import pandas as pd
 
-    if not isinstance(frame, pd.DataFrame):
-        return frame.to_numpy(), pd.Index(frame.columns)
-    rows, tickers = frame.index, frame.columns
+    from comove._frames import as_pandas
+
+    frame = as_pandas(matrix)
+    rows, tickers, entries = frame.index, frame.columns, frame.to_numpy()
+    if entries.dtype.kind == "O":
+        entries = frame.to_numpy(object, na_value=np.nan)
     if not tickers.is_unique:
         raise ValueError(f"matrix has column {tickers[tickers.duplicated()][0]!r} twice")
-    if rows.is_unique and len(rows) == len(tickers) and rows.isin(tickers).all():
-        return frame.loc[tickers].to_numpy(), tickers
-    if len(rows) == len(tickers) and not rows.equals(pd.RangeIndex(len(rows))):
+    if len(rows) != len(tickers) or rows.equals(tickers):
+        return entries, tickers
+    if rows.is_unique and (places := rows.get_indexer(tickers)).min() >= 0:
+        return entries[places], tickers
+    if not rows.equals(pd.RangeIndex(len(rows))):
         raise ValueError("matrix must have the same tickers on its rows as on its columns")
-    return frame.to_numpy(), tickers
+    return entries, tickers
 
 
 def _ties_by_name(order: np.ndarray, tied: np.ndarray, tickers: pd.Index) -> np.ndarray:

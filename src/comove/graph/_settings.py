@@ -2,28 +2,43 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from comove._backend import BackendName, choose_backend
 from comove._contracts.graph import GraphKernels
 from comove.runtime._checks import check_choice, check_count, check_number
 from comove.runtime._threads import count_workers
 
-METHODS = ("partial", "truncated", "ledoit_wolf", "schaefer_strimmer")
+ShrinkageMethod = Literal["ledoit_wolf", "schaefer_strimmer"]
+Method = Literal["partial", "truncated", "ledoit_wolf", "schaefer_strimmer"]
+Rank = int | Literal["auto"]
+METHODS: tuple[Method, ...] = get_args(Method)
 LEWIS_RANK = 10
 
 
 class NoEdgeError(ValueError):
-    """The data leave the network without an edge."""
+    """The data leave the network without an edge.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import comove as cm
+    >>> try:
+    ...     cm.network(matrix=np.eye(20))
+    ... except cm.NoEdgeError as error:
+    ...     print(error)
+    the network has no edge: no two stocks have a positive affinity
+    """
 
 
 @dataclass(frozen=True)
 class Settings:
     """Everything but the data that decides a network. Making one checks it."""
 
-    method: str = "partial"
+    method: Method = "partial"
     quantile: float = 0.9
     resolution: float | None = None
-    rank: int | str | None = None
+    rank: Rank | None = None
     ridge: float | None = None
     seed: int = 0
     backend: BackendName = "native"

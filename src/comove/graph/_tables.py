@@ -1,32 +1,33 @@
 """Tables about a network's edges and groups.
 
 Each takes the graph and the groups in the correlation's order, so that sums and ties come out the
-same however the caller arranged the columns.
+same however the caller arranged the columns. Row ``j`` is the caller's column ``order[j]``.
 """
-
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from comove.graph._correlation import Correlation
 from comove.graph._grouping import UNASSOCIATED, Grouping
-from comove.graph._naming import Naming
+from comove.panel import Column, Labels, Table
 
 _CENTRAL_MEMBERS = 5
 
 
-def edge_table(adjacency: sparse.csr_array, naming: Naming) -> Any:
+def edge_table(adjacency: sparse.csr_array, labels: Labels[Table, Column]) -> Table:
     """Each edge once, from a graph in the caller's order."""
     edges = sparse.triu(adjacency, format="coo")
-    return naming.table(
-        source=naming.names(edges.row), target=naming.names(edges.col), weight=edges.data
+    return labels.table(
+        source=labels.stocks(edges.row), target=labels.stocks(edges.col), weight=edges.data
     )
 
 
 def group_table(
-    grouping: Grouping, correlation: Correlation, stability: np.ndarray, naming: Naming
-) -> Any:
+    grouping: Grouping,
+    correlation: Correlation,
+    stability: np.ndarray,
+    labels: Labels[Table, Column],
+) -> Table:
     """Each group's size, central members, internal correlation and stability."""
     groups = grouping.groups
     count = groups.max() + 1
@@ -37,9 +38,9 @@ def group_table(
     for group in range(count):
         members = np.flatnonzero(groups == group)
         leaders = members[(-inward[members]).argsort(kind="stable")[:_CENTRAL_MEMBERS]]
-        central[group] = tuple(naming.names(naming.order[leaders]).tolist())
-        internal[group] = correlation.with_the_rest(members).mean()
-    return naming.table(
+        central[group] = tuple(labels.stocks(correlation.order[leaders]).tolist())
+        internal[group] = correlation.within(members)
+    return labels.table(
         group=np.arange(count),
         size=np.bincount(groups[groups != UNASSOCIATED]),
         central=central,
@@ -48,7 +49,7 @@ def group_table(
     )
 
 
-def link_table(grouping: Grouping, naming: Naming) -> Any:
+def link_table(grouping: Grouping, order: np.ndarray, labels: Labels[Table, Column]) -> Table:
     """Each pair of groups that edges join, with the strongest of those edges."""
     groups, edges = grouping.groups, grouping.graph.tocoo()
     across = (groups[edges.row] != UNASSOCIATED) & (groups[edges.row] < groups[edges.col])
@@ -59,19 +60,19 @@ def link_table(grouping: Grouping, naming: Naming) -> Any:
         pairs, return_index=True, return_inverse=True, return_counts=True
     )
     totals = np.bincount(pair, weight)
-    order = (-totals).argsort(kind="stable")
-    source, target = source[best[order]], target[best[order]]
-    return naming.table(
+    heaviest = (-totals).argsort(kind="stable")
+    source, target = source[best[heaviest]], target[best[heaviest]]
+    return labels.table(
         group=groups[source],
         other_group=groups[target],
-        edges=counts[order],
-        weight=totals[order],
-        source=naming.names(naming.order[source]),
-        target=naming.names(naming.order[target]),
+        edges=counts[heaviest],
+        weight=totals[heaviest],
+        source=labels.stocks(order[source]),
+        target=labels.stocks(order[target]),
     )
 
 
-def bridge_table(grouping: Grouping, naming: Naming) -> Any:
+def bridge_table(grouping: Grouping, order: np.ndarray, labels: Labels[Table, Column]) -> Table:
     """Each stock with an edge into another group, and the group that it leans to most."""
     groups, weights = grouping.groups, _weight_by_group(grouping).tocoo()
     own = groups[weights.row]
@@ -79,8 +80,8 @@ def bridge_table(grouping: Grouping, naming: Naming) -> Any:
     share = weights.data / grouping.graph.sum(axis=1)[weights.row]
     outward = outward[(-share[outward]).argsort(kind="stable")]
     best = outward[np.sort(np.unique(weights.row[outward], return_index=True)[1])]
-    return naming.table(
-        ticker=naming.names(naming.order[weights.row[best]]),
+    return labels.table(
+        ticker=labels.stocks(order[weights.row[best]]),
         group=own[best],
         other_group=weights.col[best].astype(np.int64),
         weight=weights.data[best],

@@ -7,17 +7,22 @@ over days, so that choosing the intensity needs no n x n matrix.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 
 from comove._backend import BackendName
 from comove.graph._correlation import Correlation, correlate
-from comove.graph._settings import Settings
-from comove.panel import as_panel
+from comove.graph._settings import Settings, ShrinkageMethod
+from comove.panel import Bare, Data, Labelled, as_panel
 from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_choice
 from comove.runtime._memory import require_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["shrunk_covariance"]
 
 
 class Shrinkage(NamedTuple):
@@ -34,13 +39,29 @@ class Shrinkage(NamedTuple):
         return products
 
 
+@overload
 def shrunk_covariance(
-    returns: Any,
-    method: str = "ledoit_wolf",
+    returns: Bare,
+    method: ShrinkageMethod = ...,
+    *,
+    backend: BackendName = ...,
+    workers: int | None = ...,
+) -> np.ndarray: ...
+@overload
+def shrunk_covariance(
+    returns: Labelled,
+    method: ShrinkageMethod = ...,
+    *,
+    backend: BackendName = ...,
+    workers: int | None = ...,
+) -> pd.DataFrame: ...
+def shrunk_covariance(
+    returns: Data,
+    method: ShrinkageMethod = "ledoit_wolf",
     *,
     backend: BackendName = "native",
     workers: int | None = None,
-) -> Any:
+) -> np.ndarray | pd.DataFrame:
     """The covariance of one period's returns, shrunk so that it can be inverted.
 
     Parameters
@@ -52,13 +73,33 @@ def shrunk_covariance(
         ``corpcor::cov.shrink`` does, the variances towards their median.
     backend : {"native", "reference"}
     workers : int, optional
+        Threads. The result does not depend on their number.
 
     Returns
     -------
     DataFrame or array, stocks x stocks
         In the caller's column order, labelled if ``returns`` is. Not annualised.
+
+    References
+    ----------
+    Ledoit and Wolf (2004), Honey, I shrunk the sample covariance matrix, *Journal of Portfolio
+    Management* 30.
+
+    Schaefer and Strimmer (2005), A shrinkage approach to large-scale covariance matrix estimation
+    and implications for functional genomics, *Statistical Applications in Genetics and Molecular
+    Biology* 4.
+
+    Examples
+    --------
+    With fewer days than stocks, the sample covariance is singular and the shrunk one is not.
+
+    >>> import numpy as np
+    >>> import comove as cm
+    >>> r = cm.returns(cm.simulate_market(100, 61).prices)
+    >>> [int(np.linalg.matrix_rank(each)) for each in (r.frame.cov(), cm.shrunk_covariance(r))]
+    [59, 100]
     """
-    check_choice(method, "method", ("ledoit_wolf", "schaefer_strimmer"))
+    check_choice(method, "method", ShrinkageMethod)
     settings = Settings(method, backend=backend, workers=workers)
     panel = as_panel(returns)
     days, stocks = panel.values.shape
@@ -74,12 +115,8 @@ def shrunk_covariance(
     deviation = deviation * np.sqrt(days / (days - 1))
     shrunk *= np.outer(deviation, deviation)
     back = correlation.order.argsort()
-    covariance = shrunk[np.ix_(back, back)]
-    if panel.labels.tickers is None:
-        return covariance
-    import pandas as pd
-
-    return pd.DataFrame(covariance, panel.labels.tickers, panel.labels.tickers, copy=False)
+    labels = panel.labels
+    return labels.frame(shrunk[np.ix_(back, back)], labels.tickers, labels.tickers)
 
 
 def choose_shrinkage(
@@ -91,6 +128,7 @@ def choose_shrinkage(
     stocks, days = z.shape
     if stocks == 1:
         return Shrinkage(0.0, 0.0)
+    require_memory(2 * z.nbytes, f"Shrinking {stocks:,} stocks x {days:,} days")
     ledoit_wolf = settings.method == "ledoit_wolf"
     variance = (deviation / deviation.max()) ** 2 if ledoit_wolf else np.ones(stocks)
     # The sum of the squared covariances is the same across days as across stocks.

@@ -2,60 +2,47 @@
 
 BLAS rounds differently at different thread counts, and its spinning threads slow small products
 down. comove shares large products among its own threads instead, in fixed pieces.
+
+MKL and OpenMP builds have a limit for each thread. The others have one for the whole process, which
+the host may set too. A ``threadpool_limits`` that began during a fit would save comove's 1, and put
+it back for good. So threadpoolctl's accessors are wrapped: while any thread holds the limit, the
+others read and write the host's own setting, which takes effect when the last holder leaves.
 """
 
 import os
 import threading
-from functools import cache
 from typing import Any
 
-
-@cache
-def _libraries() -> list[Any]:
-    import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be found too.
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
-def _set_threads(library: Any, threads: int) -> None:
-    # Since threadpoolctl 3.8, the first thread to set OpenBLAS's limit owns it, and others are
-    # ignored without a word. Ownership is dropped before and after, so that neither comove's
-    # callers nor comove are shut out.
-    release = getattr(library, "clear_controlling_thread", lambda force: None)
-    release(force=True)
-    library.set_num_threads(threads)
-    release(force=True)
-
-
-def _restore(saved: list[tuple[Any, int]]) -> None:
-    while saved:
-        _set_threads(*saved.pop())
+import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be found too.
+from threadpoolctl import LibController, ThreadpoolController
 
 
 class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.depth = 0
-        self.saved: list[tuple[Any, int]] = []
+        self.saved: list[tuple[LibController, int]] = []
 
 
 class _SerialBlas:
-    """A re-entrant context manager.
-
-    Most libraries have one limit for the process, which the last thread out restores. MKL and
-    OpenMP builds have one for each thread, which that thread restores.
-    """
+    """A re-entrant context manager, for any number of threads."""
 
     def __init__(self) -> None:
         self._mine = _ThreadState()
-        self._shared: list[tuple[Any, int]] = []
-        self._reset()
+        self._lock = threading.RLock()
+        self._holders: set[int] = set()
+        self._host_limits: dict[str, int] = {}
+        libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+        self._per_thread = [library for library in libraries if _is_per_thread(library)]
+        self._shared = [library for library in libraries if not _is_per_thread(library)]
+        for kind in set(map(type, self._shared)):
+            self._intercept(kind)
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._reset)
-
-    def _reset(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = int(self.held)
+            # A fork waits for the lock, so that no child sees a change half made.
+            os.register_at_fork(
+                before=lambda: self._lock.acquire(),
+                after_in_parent=lambda: self._lock.release(),
+                after_in_child=self._forget_other_threads,
+            )
 
     @property
     def held(self) -> bool:
@@ -63,26 +50,86 @@ class _SerialBlas:
         return self._mine.depth > 0
 
     def __enter__(self) -> None:
-        if not self.held:
-            libraries = _libraries()
-            with self._lock:
-                for library in libraries:
-                    if (threads := library.get_num_threads()) != 1:
-                        layer = getattr(library, "threading_layer", None)
-                        local = library.internal_api == "mkl" or layer == "openmp"
-                        (self._mine.saved if local else self._shared).append((library, threads))
-                        _set_threads(library, 1)
-                self._holders += 1
         self._mine.depth += 1
+        if self._mine.depth == 1:
+            try:
+                self._limit()
+            except BaseException:
+                self.__exit__()
+                raise
 
     def __exit__(self, *_: object) -> None:
-        self._mine.depth -= 1
-        if not self.held:
+        try:
+            if self._mine.depth == 1:
+                self._restore()
+        finally:
+            self._mine.depth -= 1
+
+    def _limit(self) -> None:
+        for library in self._per_thread:
+            threads, before = library.get_num_threads(), library.set_num_threads(1)
+            # MKL returns the thread's own limit, where 0 leaves it to follow the process's.
+            self._mine.saved.append((library, before if library.internal_api == "mkl" else threads))
+        with self._lock:
+            self._holders.add(threading.get_ident())
+            for library in self._shared if len(self._holders) == 1 else ():
+                threads = library.get_num_threads()
+                self._host_limits.setdefault(library.filepath, threads)
+                _set_shared(library, 1)
+
+    def _restore(self) -> None:
+        with self._lock:
+            self._holders.discard(threading.get_ident())
+            for library in self._shared:
+                if not self._holders and library.filepath in self._host_limits:
+                    _set_shared(library, self._host_limits[library.filepath])
+                    del self._host_limits[library.filepath]
+        while self._mine.saved:
+            library, threads = self._mine.saved.pop()
+            library.set_num_threads(threads)
+
+    def _forget_other_threads(self) -> None:
+        self._lock = threading.RLock()
+        self._holders &= {threading.get_ident()}
+        if self._host_limits and not self.held:
+            with self:  # Leaving gives the child the host's setting.
+                pass
+
+    def _intercept(self, kind: Any) -> None:
+        read, write = kind.get_num_threads, kind.set_num_threads
+
+        def deferred(library: LibController) -> bool:
+            return library.filepath in self._host_limits and not self.held
+
+        def get_num_threads(library: LibController) -> int:
             with self._lock:
-                self._holders -= 1
-                _restore(self._mine.saved)
-                if not self._holders:
-                    _restore(self._shared)
+                return self._host_limits[library.filepath] if deferred(library) else read(library)
+
+        def set_num_threads(library: LibController, num_threads: int) -> object:
+            with self._lock:
+                if not deferred(library):
+                    return write(library, num_threads)
+                self._host_limits[library.filepath] = num_threads
+                return None
+
+        kind.get_num_threads, kind.set_num_threads = get_num_threads, set_num_threads
+
+
+def _is_per_thread(library: LibController) -> bool:
+    openmp = library.internal_api == "openblas" and library.threading_layer == "openmp"
+    # Microsoft's OpenMP has one limit for the process.
+    return library.internal_api == "mkl" or (openmp and os.name != "nt")
+
+
+def _set_shared(library: LibController, threads: int) -> None:
+    # Since threadpoolctl 3.8, the first thread to set OpenBLAS's limit owns it, and others are
+    # ignored without a word. Ownership is dropped before and after, so that neither comove's
+    # callers nor comove are shut out.
+    if library.get_num_threads() != threads:
+        release = getattr(library, "clear_controlling_thread", lambda force: None)
+        release(force=True)
+        library.set_num_threads(threads)
+        release(force=True)
 
 
 serial_blas = _SerialBlas()

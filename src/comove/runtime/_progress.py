@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any, Self
 
+from comove.runtime._cancel import checkpoint
+
 
 class Progress:
     """Counts steps, and shows a bar once the job has lasted ``delay`` seconds.
@@ -28,6 +30,7 @@ class Progress:
 
     def advance(self, steps: int = 1, note: str = "", *values: object) -> None:
         """Count ``steps`` more as done. ``note.format(*values)`` says where the job stands."""
+        checkpoint()
         self._done += steps
         if self._bar is None and time.monotonic() < self._due:
             return

@@ -1,15 +1,16 @@
 """A network's groups as a transformer."""
 
 from contextlib import suppress
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from comove._backend import BackendName
 from comove.graph._fit import fit_network
 from comove.graph._grouping import UNASSOCIATED, as_partition
-from comove.graph._settings import NoEdgeError, Settings
+from comove.graph._settings import Method, NoEdgeError, Rank, Settings
 from comove.panel import Panel
 from comove.sklearn._base import FLOATS, Transformer, varying_columns
 
@@ -31,15 +32,23 @@ class FeatureGroups(Transformer):
         0 is the largest group. -1 is unassociated, as is a constant feature, and every feature
         if fewer than three vary.
     n_groups_ : int
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> from comove.sklearn import FeatureGroups
+    >>> X = cm.returns(cm.simulate_market(40, 500).prices).frame
+    >>> FeatureGroups().fit_transform(X).shape
+    (499, 5)
     """
 
     def __init__(
         self,
-        method: str = "partial",
+        method: Method = "partial",
         *,
         quantile: float = 0.9,
         resolution: float | None = None,
-        rank: int | str | None = None,
+        rank: Rank | None = None,
         ridge: float | None = None,
         seed: int = 0,
         backend: BackendName = "native",
@@ -54,8 +63,18 @@ class FeatureGroups(Transformer):
         self.backend = backend
         self.workers = workers
 
-    def fit(self, X: Any, y: None = None) -> Self:
-        """Group the columns of ``X``, samples x features."""
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Group the columns.
+
+        Parameters
+        ----------
+        X : array or DataFrame, samples x features
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         settings = Settings(**{name: getattr(self, name) for name in Settings.__match_args__})
         values = self._fit_input(X)
         varying, signals = varying_columns(values)
@@ -69,13 +88,31 @@ class FeatureGroups(Transformer):
         self.labels_, self.n_groups_ = labels, int(labels.max()) + 1
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Each group's mean, and then each unassociated feature as it is."""
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Each group's mean, and then each unassociated feature as it is.
+
+        Parameters
+        ----------
+        X : array or DataFrame, samples x features
+
+        Returns
+        -------
+        array, samples x (groups + unassociated features)
+        """
         values, pools = self._later_input(X), as_partition(self.labels_)
         return np.stack([values[:, pools == p].mean(axis=1) for p in range(pools.max() + 1)], 1)
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        """Give each feature its group's value, samples x features."""
+    def inverse_transform(self, X: ArrayLike) -> np.ndarray:
+        """Give each feature its group's value.
+
+        Parameters
+        ----------
+        X : array, samples x (groups + unassociated features)
+
+        Returns
+        -------
+        array, samples x features
+        """
         check_is_fitted(self)
         return check_array(X, dtype=FLOATS)[:, as_partition(self.labels_)]
 

@@ -9,6 +9,8 @@ from comove.kernels._dispatch cimport active
 
 import numpy as np
 
+from comove.runtime._cancel import checkpoint
+
 cdef extern from "comove.h" nogil:
     enum: CM_LANCZOS_BLOCK, CM_NO_MEMORY
     ptrdiff_t CM_RANK_SCRATCH(ptrdiff_t)
@@ -34,11 +36,11 @@ cdef extern from "comove.h" nogil:
         ptrdiff_t (*copy_not_above)(const double *, ptrdiff_t, double, double *) noexcept nogil
         void (*prune_strip)(cm_csr, ptrdiff_t, const double *, int64_t *) noexcept nogil
         void (*mirror_strip)(cm_csr, ptrdiff_t, cm_csr, int64_t *) noexcept nogil
-        int (*weigh_strip)(cm_csr, ptrdiff_t, const double *, ptrdiff_t, ptrdiff_t) noexcept nogil
         void (*finish_partials)(double *, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                                 const double *) noexcept nogil
         void (*apply_factor)(const double *, ptrdiff_t, ptrdiff_t, const double *, double *,
                              ptrdiff_t, double *) noexcept nogil
+        void (*apply_symmetric)(const double *, ptrdiff_t, const double *, double *) noexcept nogil
         double (*extend_basis)(double *, ptrdiff_t, ptrdiff_t, const double *, ptrdiff_t,
                                double *, ptrdiff_t) noexcept nogil
         void (*isolate_groups)(cm_csr, const int32_t *, double *, cm_csr) noexcept nogil
@@ -123,6 +125,15 @@ def asymmetry(const double[:, ::1] matrix, ptrdiff_t first, ptrdiff_t last):
     return gap, peak
 
 
+def mirror_upper(double[:, ::1] matrix, ptrdiff_t first, ptrdiff_t last):
+    """Copies rows first up to last of the upper triangle across the diagonal."""
+    cdef ptrdiff_t i, j
+    with nogil:
+        for j in range(first + 1, matrix.shape[0]):
+            for i in range(first, min(j, last)):
+                matrix[j, i] = matrix[i, j]
+
+
 def collect(const double[:, :] strip, const double[::1] bars, ptrdiff_t origin):
     """The entries of matrix[origin:origin + len(strip), origin:] right of the diagonal and above
     the bar of their row or their column."""
@@ -159,15 +170,6 @@ def mirror(Rows strip, ptrdiff_t origin, Rows graph, int64_t[::1] cursors):
         kernels().mirror_strip(strip.csr, origin, graph.csr, &cursors[0])
 
 
-def weigh(Rows strip, ptrdiff_t origin, const double[:, ::1] factor):
-    cdef int failed
-    with nogil:
-        failed = kernels().weigh_strip(strip.csr, origin, &factor[0, 0], factor.shape[0],
-                                       factor.shape[1])
-    if failed:
-        raise MemoryError("no memory is left to weigh a strip's entries")
-
-
 def finish_partials(double[:, ::1] matrix, ptrdiff_t first, ptrdiff_t last,
                     const double[::1] scale):
     with nogil:
@@ -179,6 +181,12 @@ def apply_factor(const double[:, ::1] rows, const double[:, ::1] vectors, double
     with nogil:
         kernels().apply_factor(&rows[0, 0], rows.shape[0], rows.shape[1], &vectors[0, 0],
                                &dots[0, 0], dots.strides[0] // 8, &images[0, 0])
+
+
+def apply_symmetric(const double[:, ::1] matrix, const double[:, ::1] vectors,
+                    double[:, ::1] images):
+    with nogil:
+        kernels().apply_symmetric(&matrix[0, 0], matrix.shape[0], &vectors[0, 0], &images[0, 0])
 
 
 def extend_basis(double[:, ::1] basis, ptrdiff_t known, const double[:, :, ::1] parts,
@@ -213,18 +221,19 @@ def modularity(Rows graph, const int32_t[::1] labels, double resolution):
     return found
 
 
-cdef int should_stop(void *context) noexcept with gil:
-    stops = <list>context
+cdef int should_stop(void *errors) noexcept with gil:
     try:
         PyErr_CheckSignals()
+        checkpoint()
     except BaseException as error:
-        stops.append(error)
-    return len(stops) > 0
+        (<list>errors).append(error)
+        return True
+    return False
 
 
-def louvain(Rows graph, double resolution, uint64_t seed, bint polish, list stops):
-    """One run's modularity and labels. It ends early, and raises the first item of stops, once a
-    signal handler or another thread puts an exception there."""
+def louvain(Rows graph, double resolution, uint64_t seed, bint polish):
+    """One run's modularity and labels. Ctrl-C, or the end of its caller's call, cuts it short."""
+    stops = []
     found = np.empty(graph.csr.rows, np.int32)
     cdef int32_t[::1] labels = found
     cdef cm_interrupt interrupt = cm_interrupt(should_stop, <void *>stops)

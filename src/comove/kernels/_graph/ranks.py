@@ -1,9 +1,9 @@
 """Ranks, for Spearman's correlation."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
+from comove._contracts.graph import as_order
 from comove.kernels._graph import native
 from comove.runtime._checks import as_floats, check_finite
 from comove.runtime._memory import require_memory
@@ -13,18 +13,34 @@ _VALUES_PER_TASK = 70_000
 _MOST_DAYS = 2**31 - 64
 
 
-def average_ranks(x: Any, *, workers: int | None = None) -> np.ndarray:
-    """Compiled twin of :func:`comove.reference.average_ranks`."""
+def average_ranks(x: ArrayLike, *, workers: int | None = None) -> np.ndarray:
+    """Rank each column from 1 to T, and give tied values the mean of their ranks.
+
+    Parameters
+    ----------
+    x : array, T x n
+        Finite.
+    workers : int, optional
+        Threads. The result does not depend on their number.
+
+    Returns
+    -------
+    array, T x n
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> cm.kernels.average_ranks([[0.02], [-0.01], [0.0], [0.0]]).T
+    array([[4. , 1. , 2.5, 2.5]])
+    """
     x = as_floats(x, "x", ("days", "stocks"))
     return _rank(x, np.arange(x.shape[1]), False, workers).T
 
 
-def rank_scores(x: np.ndarray, order: np.ndarray, *, workers: int | None = None) -> np.ndarray:
-    """Compiled twin of :func:`comove.reference.rank_scores`."""
+def rank_scores(x: ArrayLike, order: ArrayLike, *, workers: int | None = None) -> np.ndarray:
+    """The ranks of ``x[:, order]`` as rows (n x T) of mean 0 and variance 1, or 0 if constant."""
     x = as_floats(x, "x", ("days", "stocks"))
-    if np.shape(order) != x.shape[1:]:
-        raise ValueError(f"order must list each of the {x.shape[1]} columns once")
-    return _rank(x, np.argsort(order), True, workers)
+    return _rank(x, as_order(order, x.shape[1]).argsort(), True, workers)
 
 
 def _rank(x: np.ndarray, rows: np.ndarray, standardize: bool, workers: int | None) -> np.ndarray:

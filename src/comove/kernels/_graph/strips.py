@@ -3,9 +3,13 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
+from comove._contracts.graph import as_square, check_symmetric
 from comove.kernels._graph import native
+from comove.runtime._checks import symmetry_tolerance
+from comove.runtime._memory import require_memory
 from comove.runtime._threads import Team, spans
 
 Strips = list[tuple[int, native.Rows]]
@@ -23,10 +27,9 @@ class Symmetric:
         return np.ones(self.n) if self.factored else self.values.diagonal()
 
     def block(self, rows: slice, columns: slice | np.ndarray) -> np.ndarray:
-        """A block in float64. Where it crosses a factored one's diagonal it means nothing."""
+        """A block. Where it crosses a factored one's diagonal it means nothing."""
         values = self.values
-        block = values[rows] @ values[columns].T if self.factored else values[rows, columns]
-        return block.astype(np.float64, copy=False)
+        return values[rows] @ values[columns].T if self.factored else values[rows, columns]
 
     def entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Scattered entries."""
@@ -36,9 +39,9 @@ class Symmetric:
 
     def collect(self, bars: np.ndarray) -> Strips:
         """The upper triangle's entries above the bar of their row or column, a strip at a time."""
-        # A strip of a thin F is scanned while it is still in cache. For a thick F, or its float32
-        # product, what counts is enough rows to repay packing the columns.
-        thick = self.values.dtype == np.float32 or (self.factored and self.values.shape[1] > 64)
+        # A strip of a thin F is scanned while it is still in cache. For a thick F, what counts is
+        # enough rows to repay packing the columns.
+        thick = self.factored and self.values.shape[1] > 64
         parts, first = [], 0
         while first < self.n:
             width = self.n - first
@@ -57,7 +60,29 @@ class Symmetric:
         return self.team.map(scan, parts, share=self.n > 600 or thick)
 
 
-def cautious_place(share: float, size: int, margin: float) -> float:
+def checked_symmetric(matrix: ArrayLike, team: Team, name: str = "matrix") -> np.ndarray:
+    """``matrix`` in row-major order, and exactly symmetric: its upper triangle settles rounding."""
+    array = as_square(matrix, name)
+    n = len(array)
+    job = f"Copying {n:,} x {n:,} entries"
+    require_memory(0 if array.flags.forc else 8 * array.size, job)
+    rows = array.T if array.flags.f_contiguous else np.ascontiguousarray(array)
+    parts = [slice(first, min(first + 128, n)) for first in range(0, n, 128)]
+    measured = team.map(
+        lambda part: native.asymmetry(rows, part.start, part.stop), parts, share=n > 600
+    )
+    gap, peak = np.max(measured, axis=0)
+    tolerance = symmetry_tolerance(matrix)
+    if not gap <= tolerance * peak:
+        check_symmetric(array, tolerance, name)
+    if gap:
+        require_memory(8 * array.size, job)
+        rows = np.array(array, order="C")
+        team.map(lambda part: native.mirror_upper(rows, part.start, part.stop), parts)
+    return rows
+
+
+def safe_rank(share: float, size: int, margin: float) -> float:
     """How far down a sorted sample to go, to be past the top ``share`` of what it came from."""
     return max(share * size + margin * math.sqrt(share * (1 - share) * size + 1), 0)
 

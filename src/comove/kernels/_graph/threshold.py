@@ -6,62 +6,156 @@ with more room, so the sample decides only the time and never the result.
 """
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from comove._contracts.graph import as_operand, as_square, check_symmetric
+from comove._contracts.graph import Links, as_operand, as_square
 from comove.kernels._graph import native
-from comove.kernels._graph.by_row import links_by_row
-from comove.kernels._graph.strips import Symmetric, assemble, cautious_place, to_scipy
-from comove.reference._graph.threshold import Links
+from comove.kernels._graph.strips import (
+    Strips,
+    Symmetric,
+    assemble,
+    checked_symmetric,
+    safe_rank,
+    to_scipy,
+)
 from comove.runtime._blas import serial_blas
-from comove.runtime._checks import check_finite, check_number, symmetry_tolerance
+from comove.runtime._checks import check_finite, check_number
 from comove.runtime._memory import require_memory
+from comove.runtime._products import gram
 from comove.runtime._threads import Team, spans
 
-# How many standard errors of the sample a bar lies below the estimated cut-off.
-_MARGIN = 4.0
+# How many standard errors of its sample a bar lies below the estimated cut-off: one, and a row's.
+_MARGIN, _ROW_MARGIN = 4.0, 5.5
+_ROW_SAMPLE = 400
+# Up to this many rows, storing F F' for a moment is quicker than sampling each row.
+_MOST_STORED = 4000
+_ENTRIES_PER_TASK = 150_000
 
 
 def quantile_threshold(
-    matrix: Any, quantile: float, *, workers: int | None = None
+    matrix: ArrayLike, quantile: float, *, workers: int | None = None
 ) -> sparse.csr_array:
-    """Compiled twin of :func:`comove.reference.quantile_threshold`."""
+    """The off-diagonal entries strictly above a quantile of the whole matrix.
+
+    Parameters
+    ----------
+    matrix : array, n x n
+        Symmetric to within rounding. Its upper triangle is what counts.
+    quantile : float
+        From 0 to 1: R's type 7, over all n x n entries, the diagonal included.
+    workers : int, optional
+        Threads. The result does not depend on their number.
+
+    Returns
+    -------
+    scipy.sparse.csr_array, n x n
+        Exactly symmetric, with sorted indices and no stored zero.
+
+    References
+    ----------
+    Hyndman and Fan (1996), Sample quantiles in statistical packages, *The American Statistician*
+    50.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> correlation = [[1, 0.8, 0.1], [0.8, 1, 0.3], [0.1, 0.3, 1]]
+    >>> cm.kernels.quantile_threshold(correlation, 0.4).toarray()
+    array([[0. , 0.8, 0. ],
+           [0.8, 0. , 0. ],
+           [0. , 0. , 0. ]])
+    """
     quantile = check_number(quantile, "quantile", 0, 1)
+    _require_room(len(as_square(matrix)), 1 - quantile)
     with Team(workers) as team:
-        source = Symmetric(_checked(matrix, quantile, team)[0], False, team)
+        source = Symmetric(checked_symmetric(matrix, team), False, team)
         return _whole(source, quantile, -math.inf).graph
 
 
-def row_threshold(matrix: Any, quantile: float, *, workers: int | None = None) -> sparse.csr_array:
-    """Compiled twin of :func:`comove.reference.row_threshold`."""
+def row_threshold(
+    matrix: ArrayLike, quantile: float, *, workers: int | None = None
+) -> sparse.csr_array:
+    """The positive entries that lie strictly above the quantile of their row or of their column.
+
+    Parameters
+    ----------
+    matrix : array, n x n
+        Symmetric to within rounding. Its upper triangle is what counts.
+    quantile : float
+        From 0 to 1, over the n - 1 entries of a row that are off the diagonal.
+    workers : int, optional
+        Threads. The result does not depend on their number.
+
+    Returns
+    -------
+    scipy.sparse.csr_array, n x n
+        Exactly symmetric, with sorted indices and an empty diagonal.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> correlation = [[1, 0.8, 0.1], [0.8, 1, 0.3], [0.1, 0.3, 1]]
+    >>> cm.kernels.row_threshold(correlation, 0.5).toarray()
+    array([[0. , 0.8, 0. ],
+           [0.8, 0. , 0.3],
+           [0. , 0.3, 0. ]])
+    """
     quantile = check_number(quantile, "quantile", 0, 1)
+    _require_room(len(as_square(matrix)), 2 * (1 - quantile))
     with Team(workers) as team:
-        array, exact = _checked(matrix, quantile, team)
-        if not exact:
-            require_memory(9 * array.size, f"Mirroring {len(array):,} x {len(array):,} entries")
-            array = np.where(np.tri(len(array), dtype=bool), array.T, array)
-        return links_by_row(Symmetric(array, False, team), quantile).graph
+        return _by_row(Symmetric(checked_symmetric(matrix, team), False, team), quantile).graph
 
 
 def strongest_links(
-    values: np.ndarray,
+    values: ArrayLike,
     quantile: float,
     *,
     factored: bool = False,
     per_row: bool = False,
     workers: int | None = None,
 ) -> Links:
-    """Compiled twin of :func:`comove.reference.strongest_links`."""
+    """The positive entries of a symmetric matrix that pass a threshold, with the cut-offs.
+
+    Parameters
+    ----------
+    values : array, n x n or n x k
+        A symmetric matrix or, if ``factored``, an array F that stands for F F' with its diagonal
+        set to 1. A large F F' is formed a strip at a time, and never stored.
+    quantile : float
+        From 0 to 1.
+    factored : bool
+    per_row : bool
+        Cut as :func:`row_threshold` does, in place of :func:`quantile_threshold`.
+    workers : int, optional
+        Threads. The result does not depend on their number.
+
+    Returns
+    -------
+    graph : scipy.sparse.csr_array, n x n
+    cutoffs : array, n
+        What each row's entries had to exceed, and at least 0.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> directions = [[1, 0], [0.8, 0.6], [0, 1]]
+    >>> links = cm.kernels.strongest_links(directions, 0.4, factored=True)
+    >>> links.graph.data, links.cutoffs
+    (array([0.8, 0.8]), array([0.64, 0.64, 0.64]))
+    """
     quantile = check_number(quantile, "quantile", 0, 1)
-    values = as_operand(values, factored)
-    _require_room(len(values), 2 * (1 - quantile) if per_row else 1 - quantile)
-    check_finite(values, "values")
+    array = as_operand(values, factored)
+    _require_room(len(array), 2 * (1 - quantile) if per_row else 1 - quantile)
     with serial_blas, Team(workers) as team:
-        source = Symmetric(values, factored, team)
-        return links_by_row(source, quantile) if per_row else _whole(source, quantile, 0.0)
+        if factored:
+            check_finite(array, "values")
+        else:
+            array = checked_symmetric(values, team, "values")
+        source = Symmetric(array, factored, team)
+        return _by_row(source, quantile) if per_row else _whole(source, quantile, 0.0)
 
 
 def _whole(source: Symmetric, quantile: float, least: float) -> Links:
@@ -110,31 +204,69 @@ def _bracket(source: Symmetric, first: int, last: int, margin: float) -> tuple[f
     columns += columns >= rows
     entries = [source.entries(rows[part], columns[part]) for part in spans(size, 2000)]
     sample, pairs = np.sort(np.concatenate(entries)), n * (n - 1) / 2
-    down = int(cautious_place(last / pairs, size, margin))
-    up = int(cautious_place(1 - first / pairs, size, margin))
+    down = int(safe_rank(last / pairs, size, margin))
+    up = int(safe_rank(1 - first / pairs, size, margin))
     bar = math.nextafter(sample[-1 - down], -math.inf) if down < size else -math.inf
     return bar, sample[up] if up < size else math.inf
 
 
-def _checked(matrix: Any, quantile: float, team: Team) -> tuple[np.ndarray, bool]:
-    """``matrix`` in row-major order, and whether it is symmetric to the last bit."""
-    array = as_square(matrix)
-    n = len(array)
-    _require_room(n, 1 - quantile, copies=not array.flags.forc)
-    rows = array.T if array.flags.f_contiguous else np.ascontiguousarray(array)
-    parts = [slice(first, min(first + 128, n)) for first in range(0, n, 128)]
-    measured = team.map(lambda part: native.asymmetry(rows, part.start, part.stop), parts)
-    gap, peak = np.max(measured, axis=0)
-    tolerance = symmetry_tolerance(matrix)
-    if not gap <= tolerance * peak:
-        check_symmetric(array, tolerance)
-    # The transpose stands in for a column-major matrix only if the two are the same.
-    return (np.ascontiguousarray(array) if gap and array.flags.f_contiguous else rows), not gap
+def _by_row(source: Symmetric, quantile: float) -> Links:
+    """Each row's cut-off is its entry off the diagonal that is at or just below the quantile."""
+    if source.n == 1:
+        return Links(sparse.csr_array((1, 1)), np.maximum(source.diagonal, 0))
+    ahead = source.n - 2 - math.floor(quantile * (source.n - 2))
+    search = _by_sampling if source.factored and source.n > _MOST_STORED else _by_storing
+    strips, cutoffs = search(source, ahead)
+    return Links(to_scipy(assemble(strips, cutoffs, source.team)), cutoffs)
 
 
-def _require_room(n: int, share: float, copies: bool = False) -> None:
+def _by_storing(source: Symmetric, ahead: int) -> tuple[Strips, np.ndarray]:
+    """Strips that hold all that is above each row's cut-off, and the cut-offs, at least 0."""
+    n, team, cutoffs = source.n, source.team, np.empty(source.n)
+    if source.factored:
+        source = Symmetric(gram(source.values, team), False, team)
+    team.map(
+        lambda rows: native.kth_in_rows(source.values[rows], rows.start, ahead, cutoffs[rows]),
+        spans(n, max(1, _ENTRIES_PER_TASK // n)),
+    )
+    cutoffs = np.maximum(cutoffs, 0)
+    return source.collect(cutoffs), cutoffs
+
+
+def _by_sampling(source: Symmetric, ahead: int) -> tuple[Strips, np.ndarray]:
+    """The same from one pass over a triangle of F F', above bars that a sample of columns sets."""
+    n, team, size = source.n, source.team, min(_ROW_SAMPLE, source.n)
+    sample = np.random.default_rng(0).choice(n, size, replace=False)
+    rank = safe_rank((ahead + 1) / (n - 1), size, _ROW_MARGIN)
+    bars = np.full(n, -np.inf)
+    if rank < size:
+        team.map(
+            lambda rows: native.kth_in_rows(source.block(rows, sample), -1, int(rank), bars[rows]),
+            spans(n, 512),
+        )
+    bars = np.maximum(np.nextafter(bars, -np.inf), 0)
+    while True:
+        strips = source.collect(bars)
+        cutoffs = _kth_in_each_row(assemble(strips, bars, team), ahead, team)
+        # A row's cut-off is sure if it is above the bar, since nothing above the bar is missing.
+        unsure = (cutoffs <= bars) & (bars > 0)
+        if not unsure.any():
+            return strips, np.maximum(cutoffs, 0)
+        bars[unsure] = 0
+
+
+def _kth_in_each_row(candidates: native.Rows, k: int, team: Team) -> np.ndarray:
+    found = np.full(len(candidates.starts) - 1, -np.inf)
+    team.map(
+        lambda rows: native.kth_in_sparse_rows(candidates, rows.start, k, found[rows]),
+        spans(len(found), 512),
+    )
+    return found
+
+
+def _require_room(n: int, share: float) -> None:
     require_memory(
-        n * n * (22 * min(share + 0.03, 1) + 8 * copies),
+        n * n * 22 * min(share + 0.03, 1),
         f"Keeping {min(share, 1):.0%} of {n:,} x {n:,} entries",
         "A higher quantile keeps fewer.",
     )

@@ -1,16 +1,17 @@
 """Louvain's communities (Blondel, Guillaume, Lambiotte and Lefebvre, 2008) and their modularity."""
 
-from typing import Any
+from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from comove._contracts.graph import as_graph, as_labels
+from comove._contracts.graph import Graph, as_graph, as_labels
 from comove.runtime._checks import check_count, check_number
 
 
 def louvain(
-    csr: Any,
+    csr: Graph,
     resolution: float = 1.0,
     seed: int = 0,
     *,
@@ -20,27 +21,30 @@ def louvain(
 ) -> np.ndarray:
     """Split a weighted graph into connected groups of high modularity.
 
-    The twins search in different random orders, so they may find different groups.
+    This is python-louvain at resolution 1, and networkx at any other. Neither polishes, and both
+    search in another random order than the kernel, so the twins may find different groups.
 
     Parameters
     ----------
-    csr : SciPy sparse matrix, n x n
-        Symmetric, with no negative weight.
-    resolution : float
-        Higher values give more and smaller groups.
-    seed : int
-    runs : int
-        The best of this many runs is kept.
-    polish : bool
-        The compiled twin lets single nodes move again after groups have merged, which raises the
-        modularity a little. False gives the algorithm of the paper, as this twin always does.
-    workers : int, optional
-        Threads for the compiled twin.
+    csr, resolution, seed, runs, polish, workers
+        As for :func:`comove.kernels.louvain`. This twin uses one thread.
 
     Returns
     -------
     array of int, n
         Each node's group, numbered from 0 in order of first appearance.
+
+    References
+    ----------
+    Blondel, Guillaume, Lambiotte and Lefebvre (2008), Fast unfolding of communities in large
+    networks, *Journal of Statistical Mechanics* P10008.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import comove as cm
+    >>> cm.reference.louvain(nx.barbell_graph(4, 0))
+    array([0, 0, 0, 0, 1, 1, 1, 1])
     """
     resolution, seed = check_number(resolution, "resolution"), check_count(seed, "seed", 0)
     graph = as_graph(csr)
@@ -51,7 +55,7 @@ def louvain(
     return max(found, key=lambda labels: modularity(graph, labels, resolution))
 
 
-def louvain_within(csr: Any, labels: Any, seed: int = 0) -> np.ndarray:
+def louvain_within(csr: Graph, labels: ArrayLike, seed: int = 0) -> np.ndarray:
     """Split each group further: Louvain at resolution 1 on the edges inside it alone.
 
     Returns each node's part, numbered from 0 in order of first appearance.
@@ -66,7 +70,7 @@ def louvain_within(csr: Any, labels: Any, seed: int = 0) -> np.ndarray:
     return np.unique(leaders, return_inverse=True)[1]
 
 
-def modularity(csr: Any, labels: Any, resolution: float = 1.0) -> float:
+def modularity(csr: Graph, labels: ArrayLike, resolution: float = 1.0) -> float:
     """The share of the weight that lies within groups, less what chance would put there.
 
     Q = sum over i, j in one group of (A_ij - resolution k_i k_j / 2m) / 2m, where k holds the row
@@ -74,9 +78,23 @@ def modularity(csr: Any, labels: Any, resolution: float = 1.0) -> float:
 
     Parameters
     ----------
-    csr : SciPy sparse matrix, n x n
-    labels : array of int, n
-    resolution : float
+    csr, labels, resolution
+        As for :func:`comove.kernels.modularity`.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Newman (2004), Analysis of weighted networks, *Physical Review E* 70.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import comove as cm
+    >>> cm.reference.modularity(nx.Graph(["AB", "CD"]), [0, 0, 1, 1])
+    0.5
     """
     resolution = check_number(resolution, "resolution")
     edges = as_graph(csr).tocoo()

@@ -1,24 +1,29 @@
 """Ranks, for Spearman's correlation."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
+from comove._contracts.graph import as_order
 from comove.runtime._checks import as_floats, check_finite
 
 
-def average_ranks(x: Any, *, workers: int | None = None) -> np.ndarray:
+def average_ranks(x: ArrayLike, *, workers: int | None = None) -> np.ndarray:
     """Rank each column from 1 to T, and give tied values the mean of their ranks.
 
     Parameters
     ----------
-    x : array, T x n
-    workers : int, optional
-        Threads for the compiled twin.
+    x, workers
+        As for :func:`comove.kernels.average_ranks`. This twin uses one thread.
 
     Returns
     -------
     array, T x n
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> cm.reference.average_ranks([[0.02], [-0.01], [0.0], [0.0]]).T
+    array([[4. , 1. , 2.5, 2.5]])
     """
     x = as_floats(x, "x", ("days", "stocks"))
     check_finite(x, "x")
@@ -30,11 +35,12 @@ def average_ranks(x: Any, *, workers: int | None = None) -> np.ndarray:
     return ranks
 
 
-def rank_scores(x: np.ndarray, order: np.ndarray, *, workers: int | None = None) -> np.ndarray:
+def rank_scores(x: ArrayLike, order: ArrayLike, *, workers: int | None = None) -> np.ndarray:
     """The ranks of ``x[:, order]`` as rows (n x T) of mean 0 and variance 1.
 
     ``order`` is a permutation. A constant column gives a row of zeros.
     """
-    centred = average_ranks(x).T[order] - (len(x) + 1) / 2
+    ranks = average_ranks(x)
+    centred = ranks.T[as_order(order, ranks.shape[1])] - (len(ranks) + 1) / 2
     deviation = centred.std(axis=1, keepdims=True)
     return centred / np.where(deviation > 0, deviation, 1)

@@ -1,84 +1,96 @@
 """Keeping the largest entries of a symmetric matrix."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from comove._contracts.graph import as_operand, as_square, check_symmetric
-from comove.runtime._checks import check_finite, check_number, symmetry_tolerance
+from comove._contracts.graph import Links, as_operand, as_square, as_symmetric
+from comove.runtime._checks import check_finite, check_number
 from comove.runtime._memory import require_memory
 
 
-class Links(NamedTuple):
-    """The entries that were kept, and for each row the value that its entries had to exceed."""
-
-    graph: sparse.csr_array
-    cutoffs: np.ndarray
-
-
 def quantile_threshold(
-    matrix: Any, quantile: float, *, workers: int | None = None
+    matrix: ArrayLike, quantile: float, *, workers: int | None = None
 ) -> sparse.csr_array:
     """The off-diagonal entries strictly above a quantile of the whole matrix.
 
     Parameters
     ----------
-    matrix : array, n x n
-        Symmetric to within rounding. Its upper triangle is what counts.
-    quantile : float
-        From 0 to 1: R's type 7, over all n x n entries, the diagonal included.
-    workers : int, optional
-        Threads for the compiled twin.
+    matrix, quantile, workers
+        As for :func:`comove.kernels.quantile_threshold`. This twin uses one thread.
 
     Returns
     -------
     scipy.sparse.csr_array, n x n
-        Exactly symmetric, with sorted indices and no stored zero.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> correlation = [[1, 0.8, 0.1], [0.8, 1, 0.3], [0.1, 0.3, 1]]
+    >>> cm.reference.quantile_threshold(correlation, 0.4).data
+    array([0.8, 0.8])
     """
     return _links(_checked(matrix), quantile, False, -np.inf).graph
 
 
-def row_threshold(matrix: Any, quantile: float, *, workers: int | None = None) -> sparse.csr_array:
+def row_threshold(
+    matrix: ArrayLike, quantile: float, *, workers: int | None = None
+) -> sparse.csr_array:
     """The positive entries that lie strictly above the quantile of their row or of their column.
 
     Parameters
     ----------
-    matrix : array, n x n
-        Symmetric to within rounding. Its upper triangle is what counts.
-    quantile : float
-        From 0 to 1, over the n - 1 entries of a row that are off the diagonal.
-    workers : int, optional
-        Threads for the compiled twin.
+    matrix, quantile, workers
+        As for :func:`comove.kernels.row_threshold`. This twin uses one thread.
 
     Returns
     -------
     scipy.sparse.csr_array, n x n
-        Exactly symmetric, with sorted indices and an empty diagonal.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> correlation = [[1, 0.8, 0.1], [0.8, 1, 0.3], [0.1, 0.3, 1]]
+    >>> cm.reference.row_threshold(correlation, 0.5).data
+    array([0.8, 0.8, 0.3, 0.3])
     """
     return _links(_checked(matrix), quantile, True, 0).graph
 
 
 def strongest_links(
-    values: np.ndarray,
+    values: ArrayLike,
     quantile: float,
     *,
     factored: bool = False,
     per_row: bool = False,
     workers: int | None = None,
 ) -> Links:
-    """The positive entries that pass either threshold, with the cut-offs.
+    """The positive entries of a symmetric matrix, or of F F', that pass either threshold.
 
-    ``values`` is an exactly symmetric matrix or, if ``factored``, an n x k array F
-    that stands for F F' with its diagonal set to 1.
+    Parameters
+    ----------
+    values, quantile, factored, per_row, workers
+        As for :func:`comove.kernels.strongest_links`. This twin uses one thread.
+
+    Returns
+    -------
+    graph : scipy.sparse.csr_array, n x n
+    cutoffs : array, n
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> correlation = [[1, 0.8, 0.1], [0.8, 1, 0.3], [0.1, 0.3, 1]]
+    >>> cm.reference.strongest_links(correlation, 0.5, per_row=True).cutoffs
+    array([0.1, 0.3, 0.1])
     """
-    values = as_operand(values, factored)
-    check_finite(values, "values")
-    n = len(values)
-    require_memory(32 * n * n, f"Thresholding {n:,} x {n:,} entries in NumPy")
-    matrix = values @ values.T if factored else values
-    if factored:
-        np.fill_diagonal(matrix, 1)
+    if not factored:
+        return _links(_checked(values, "values"), quantile, per_row, 0)
+    factor = as_operand(values, factored)
+    check_finite(factor, "values")
+    _require_room(len(factor))
+    matrix = factor @ factor.T
+    np.fill_diagonal(matrix, 1)
     return _links(matrix, quantile, per_row, 0)
 
 
@@ -96,8 +108,11 @@ def _links(matrix: np.ndarray, quantile: float, per_row: bool, least: float) -> 
     return Links(sparse.csr_array(np.where((kept | kept.T) & off_diagonal, matrix, 0)), cutoffs)
 
 
-def _checked(matrix: Any) -> np.ndarray:
-    array = as_square(matrix)
-    require_memory(32 * array.size, f"Thresholding {len(array):,} x {len(array):,} entries")
-    check_symmetric(array, symmetry_tolerance(matrix))
+def _checked(matrix: ArrayLike, name: str = "matrix") -> np.ndarray:
+    _require_room(len(as_square(matrix, name)))
+    array = as_symmetric(matrix, name)
     return np.triu(array) + np.triu(array, 1).T
+
+
+def _require_room(n: int) -> None:
+    require_memory(32 * n * n, f"Thresholding {n:,} x {n:,} entries in NumPy")
