@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from real_data import panel
+from real_data import log_returns, panel
 
 import comove as cm
 
@@ -90,9 +90,9 @@ def test_attribution_adds_up_for_stocks_and_portfolios():
 
 def test_the_largest_shocks_are_the_planted_ones_with_their_scope():
     simulated, _, fit = market()
-    table = fit.largest_shocks(40, simulated.sectors)
+    table = fit.largest_shocks(80, simulated.sectors)
     assert table.impact.is_monotonic_decreasing
-    found = table.drop_duplicates("date").set_index("date")
+    found = table.set_index("date")
     for shock in simulated.shocks.itertuples():
         row = found.loc[shock.date]
         assert row.scope == shock.scope.replace("sector", "group")
@@ -139,7 +139,7 @@ def test_mistakes_are_named():
 @pytest.mark.parametrize(
     ("hits", "rest", "scope"),
     [
-        ({0: 9, 1: -9, 2: 8, 20: -8}, 3, "several"),
+        ({0: 9, 1: -9, 2: 8, 20: -8}, 0.5, "several"),
         ({0: 9, 10: 9, 20: 8, 30: 8}, 3, "market"),
         ({0: 9, 1: -9}, 0, "several"),
         ({0: 9, 1: 9, 20: 9}, 0, "several"),
@@ -152,3 +152,24 @@ def test_stocks_that_move_apart_are_no_market_and_no_group(hits, rest, scope):
     x[7] = 4 * np.array([hits.get(stock, rest) for stock in range(40)])
     shocks = cm.jade(x, 20).largest_shocks(1, groups=np.arange(40) // 10)
     assert (shocks["date"][0], shocks["scope"][0]) == (7, scope)
+
+
+@pytest.mark.parametrize(
+    "name", ["lewis", "sp500_wide", "huge_2003_2007_unadjusted", "tokyo_wide_1986_1989"]
+)
+def test_the_largest_shocks_hold_the_markets_largest_days(name):
+    returns = log_returns(name)
+    scopes = cm.pca(returns).largest_shocks(25).set_index("date")["scope"]
+    assert (scopes.reindex(returns.mean(axis=1).abs().nlargest(10).index) == "market").sum() >= 9
+
+
+def test_fewer_factors_drop_no_risk_and_beat_the_sample_covariance():
+    x = cm.simulate_market(64, 3000).prices.pct_change().to_numpy()[1:]
+    fit, sample = cm.jade(x[:200], 50), np.cov(x[:200].T)
+    assert fit.covariance(5).mean() == pytest.approx(sample.mean(), rel=0.05)
+
+    def realised(covariance):
+        weights = np.linalg.solve(covariance, np.ones(64))
+        return (x[200:] @ weights / weights.sum()).std()
+
+    assert realised(fit.covariance(5)) < realised(fit.covariance()) < realised(sample)

@@ -38,11 +38,11 @@ def test_the_page_opens_with_the_findings_and_the_audit(market, tmp_path):
     assert "may be noise" not in text
 
 
-def test_the_table_gives_a_shocks_part_in_each_return(clean, ica, net, tmp_path):
+def test_the_table_gives_each_stocks_return_on_the_day(clean, ica, net, tmp_path):
     text = words(cm.report(clean, tmp_path / "page.html", ica=ica, network=net))
     for shock in ica.largest_shocks(groups=net).itertuples():
         stock = shock.stocks.split(", ")[0]
-        part = ica.attribute(stock, shock.date)[shock.component]
+        part = clean.frame.loc[shock.date, stock]
         struck = {"market": "the market", "stock": "one stock", "several": "several stocks"}
         scope = struck.get(shock.scope, f"group {shock.group}")
         row = f"{shock.date:%Y-%m-%d} {scope} {shock.component} {abs(shock.sigmas):.1f} {stock}"

@@ -32,14 +32,11 @@ from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_count
 from comove.runtime._frozen import cached
 from comove.runtime._messages import spell
-from comove.runtime._products import gram
 from comove.runtime._threads import Team
 from comove.runtime._warnings import ConvergenceWarning
 
 if TYPE_CHECKING:
     from comove.ica._shocks import Groups
-
-_LEAST_OWN_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -266,7 +263,23 @@ class Decomposition(Generic[Table, Column]):
         return self._labels.series(parts, ("component", names))
 
     def largest_shocks(self, n: int = 25, groups: Groups | None = None) -> Table:
-        """The ``n`` (date, component) entries that moved the stocks most, largest first."""
+        """The ``n`` days that moved the stocks most, largest first.
+
+        Parameters
+        ----------
+        n : int
+        groups : Network, or group or sector labels by ticker, optional
+            Lets a shock be traced to one group.
+
+        Returns
+        -------
+        DataFrame
+            ``date``; ``component``, the one that carries most of the day, and ``sigmas``, its
+            value; ``impact``, the root mean square move over all stocks, each in its own standard
+            deviations and up to 15; ``move``, the median return of the stocks that were struck;
+            ``scope``, one of "market", "group", "stock" and "several"; ``group``; ``n_stocks``,
+            how many were hit; and ``stocks``, the eight that were hit hardest.
+        """
         return largest_shocks(self, check_count(n, "n"), groups)
 
     def reliability(self, n_splits: int = 4, seed: int = 0) -> Column:
@@ -294,14 +307,37 @@ class Decomposition(Generic[Table, Column]):
         return self._labels.series(self._reliability[key], "component")
 
     def covariance(self, n_factors: int | None = None) -> Table:
-        """A positive-definite covariance: the first components' plus a diagonal."""
-        count = None if n_factors is None else check_count(n_factors, "n_factors")
-        loadings, days = self._loadings[:, :count], self._model.sources.shape[1]
-        own = np.maximum(1 - np.square(loadings).sum(axis=1), _LEAST_OWN_VARIANCE)
-        deviation = self._data.deviation * np.sqrt(days / (days - 1))
+        """A positive-definite covariance: the components' as measured, and the rest shrunk.
+
+        What the components leave out is kept, with its eigenvalues freed of sampling error, so a
+        smaller count drops no risk. It describes the fitted days: :func:`comove.factors` gives a
+        forecast.
+
+        Parameters
+        ----------
+        n_factors : int, optional
+            Take only this many directions as measured: those of most variance. A rotation changes
+            no covariance, so every method gives the same matrix.
+
+        Returns
+        -------
+        DataFrame, stocks x stocks
+            With the sample variances on its diagonal. With as many components as stocks, it is
+            the sample covariance.
+
+        References
+        ----------
+        Ledoit and Wolf (2022), Quadratic shrinkage for large covariance matrices, *Bernoulli* 28.
+        """
+        from comove.ica._spectrum import shrunk_correlation
+
+        data, count = self._data, self.n_components
+        count = count if n_factors is None else min(count, check_count(n_factors, "n_factors"))
+        days = data.series.shape[1]
         with serial_blas, Team(self._options.workers) as team:
-            matrix = gram(loadings * deviation[:, None], team)
-        matrix[np.diag_indices_from(matrix)] += own * deviation**2
+            shrunk = shrunk_correlation(data.series / np.sqrt(days), team, count)
+            shrunk = shrunk.with_variances(data.deviation[data.order] ** 2 * days / (days - 1))
+            matrix = shrunk.matrix(data.order.argsort(), team)
         return self._labels.frame(matrix, self._labels.tickers, self._labels.tickers)
 
     def summary(self) -> str:

@@ -105,8 +105,7 @@ def group_rows(net: Network) -> list[dict[str, Any]]:
 
 def shock_rows(ica: Decomposition, net: Network | None) -> list[dict[str, Any]]:
     """The table of the largest shocks. ``moves`` names the stocks hit hardest, with their moves."""
-    order, kind = _by_loading(ica), ica._origin.kind
-    tickers, mixing = np.asarray(ica._labels.tickers), ica._model.mixing
+    tickers = {str(ticker): ticker for ticker in ica.mixing.index}
     return [
         {
             **row,
@@ -116,11 +115,9 @@ def shock_rows(ica: Decomposition, net: Network | None) -> list[dict[str, Any]]:
             else SCOPE_NAMES[row["scope"]],
             "colour": SCOPE_COLOURS[row["scope"]],
             "moves": [
-                (
-                    str(tickers[stock]),
-                    as_move(mixing[stock, row["component"]] * row["sigmas"], kind),
-                )
-                for stock in order[: min(row["n_stocks"], _NAMED), row["component"]]
+                (name, as_move(ica.attribute(tickers[name], row["date"]).sum(), ica._origin.kind))
+                for name in row["stocks"].split(", ")[:_NAMED]
+                if name in tickers
             ],
         }
         for row in ica.largest_shocks(groups=net).to_dict("records")
