@@ -9,8 +9,9 @@
 #include "graph/api.h"
 #include "ica/api.h"
 #include "panel/api.h"
+#include "risk/api.h"
 
-#define CM_KERNELS(X) CM_PANEL_KERNELS(X) CM_ICA_KERNELS(X) CM_GRAPH_KERNELS(X)
+#define CM_KERNELS(X) CM_PANEL_KERNELS(X) CM_ICA_KERNELS(X) CM_GRAPH_KERNELS(X) CM_RISK_KERNELS(X)
 
 #define CM_FIELD(type, name, parameters) type(*name) parameters;
 typedef struct {

@@ -22,6 +22,7 @@ CM_PRAGMA(GCC target(CM_TARGET))
 #include "panel/bodies.h"
 #include "ica/bodies.h"
 #include "graph/bodies.h"
+#include "risk/bodies.h"
 
 #if defined(CM_TARGET) && defined(__clang__)
 #pragma clang attribute pop

@@ -13,7 +13,7 @@ import comove as cm
 
 PACKAGE = Path(cm.__file__).parent
 LAYERS = [
-    *("__main__", "cli", "view", "skfolio", "sklearn", "history"),
+    *("__main__", "cli", "view", "skfolio", "sklearn", "_load", "history"),
     *("risk", "ica", "graph", "cleaning", "io", "panel", "_frames", "_dates", "_kinds"),
     *("_backend", "kernels", "reference", "_contracts", "runtime"),
 ]

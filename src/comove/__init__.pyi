@@ -1,6 +1,7 @@
 from . import kernels as kernels
 from . import reference as reference
 from . import view as view
+from ._load import load as load
 from .cleaning._result import Returns as Returns
 from .cleaning._returns import returns as returns
 from .cleaning._splits import SplitError as SplitError
@@ -20,6 +21,9 @@ from .io._download import download as download
 from .io._reading import read_prices as read_prices
 from .io._simulation import SimulatedMarket as SimulatedMarket
 from .io._simulation import simulate_market as simulate_market
+from .risk._book import Risk as Risk
+from .risk._fit import factors as factors
+from .risk._model import FactorModel as FactorModel
 from .runtime._warnings import ConvergenceWarning as ConvergenceWarning
 from .runtime._warnings import DataWarning as DataWarning
 from .runtime._warnings import WindowWarning as WindowWarning

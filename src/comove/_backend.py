@@ -5,10 +5,12 @@ from typing import Literal, NamedTuple
 from comove._contracts.graph import GraphKernels
 from comove._contracts.ica import IcaKernels
 from comove._contracts.panel import PanelKernels
-from comove.kernels import _graph, _ica, _panel
+from comove._contracts.risk import RiskKernels
+from comove.kernels import _graph, _ica, _panel, _risk
 from comove.reference import _graph as _graph_twins
 from comove.reference import _ica as _ica_twins
 from comove.reference import _panel as _panel_twins
+from comove.reference import _risk as _risk_twins
 from comove.runtime._checks import check_choice
 
 BackendName = Literal["native", "reference"]
@@ -20,11 +22,12 @@ class Backend(NamedTuple):
     panel: PanelKernels
     ica: IcaKernels
     graph: GraphKernels
+    risk: RiskKernels
 
 
 _BACKENDS = {
-    "native": Backend(_panel, _ica, _graph),
-    "reference": Backend(_panel_twins, _ica_twins, _graph_twins),
+    "native": Backend(_panel, _ica, _graph, _risk),
+    "reference": Backend(_panel_twins, _ica_twins, _graph_twins, _risk_twins),
 }
 
 

@@ -100,6 +100,13 @@ class Labels(Generic[Table, Column]):
 
         return pd.DataFrame(columns)
 
+    def indexed(self, table: Table, rows: Axis) -> Table:
+        """A :meth:`table` with its rows labelled."""
+        if self.tickers is None:
+            return table
+        frame = cast("pd.DataFrame", table)
+        return cast("Table", frame.set_axis(_as_index(rows, len(frame))))
+
     def stocks(self, columns: np.ndarray) -> np.ndarray | pd.Index:
         """What these columns are called."""
         return columns if self.tickers is None else self.tickers[columns].to_flat_index()
@@ -144,8 +151,13 @@ class Labels(Generic[Table, Column]):
             )
         return int(np.ravel(rows)[0])
 
-    def weights(self, holding: Weights | Hashable) -> np.ndarray:
-        """One weight a stock, from weights by ticker, from a whole vector, or from one ticker."""
+    def weights(
+        self, holding: Weights | Hashable, left_out: Mapping[Hashable, str] = {}
+    ) -> np.ndarray:
+        """One weight a stock, from weights by ticker, from a whole vector, or from one ticker.
+
+        ``left_out`` says why some stocks are not here.
+        """
         weights = np.zeros(self.n_stocks)
         if (pairs := _weights_by_stock(holding)) is not None:
             for stock, weight in pairs:
@@ -153,6 +165,9 @@ class Labels(Generic[Table, Column]):
                     raise ValueError(
                         f"weights must be finite numbers, and {stock!r} has {weight!r}"
                     )
+                if weight and stock in left_out:
+                    raise KeyError(f"{stock!r} is held, but was left out, since {left_out[stock]}")
+            pairs = [pair for pair in pairs if pair[0] not in left_out]
             np.add.at(
                 weights,
                 self.columns([stock for stock, _ in pairs]).astype(int),

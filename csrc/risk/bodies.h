@@ -1,0 +1,2 @@
+/* The bodies of the kernels in api.h. */
+#include "variance.c"

@@ -1,0 +1,11 @@
+from numpy import ndarray
+
+def add_squares(values: ndarray, limits: ndarray, sums: ndarray, counts: ndarray) -> None: ...
+def filter_variance(
+    values: ndarray,
+    rates: ndarray,
+    weights: ndarray,
+    caps: ndarray,
+    averages: ndarray,
+    forecasts: ndarray | None,
+) -> None: ...
