@@ -3,8 +3,14 @@ import pandas as pd
 import pytest
 from pypfopt import EfficientFrontier, risk_models
 from skfolio import optimization
-from skfolio.distance import SpearmanDistance
-from skfolio.model_selection import WalkForward, cross_val_predict
+from skfolio.distance import (
+    DistanceCorrelation,
+    MutualInformation,
+    PearsonDistance,
+    SpearmanDistance,
+)
+from skfolio.model_selection import WalkForward, cross_val_predict, online_predict
+from skfolio.moments import EWMu
 from skfolio.prior import EmpiricalPrior
 from sklearn.metrics import adjusted_rand_score
 
@@ -16,6 +22,8 @@ MARKET = cm.simulate_market(n_stocks=30, n_days=500, seed=2)
 # The columns are not in order of name, so that a matrix sorted by ticker would be caught.
 RETURNS = MARKET.prices.pct_change().iloc[1:].sample(frac=1, axis=1, random_state=0)
 COVARIANCES = [
+    (FactorCovariance(), lambda r: cm.factors(r).covariance()),
+    (FactorCovariance(n_factors=3, horizon=1), lambda r: cm.factors(r, 3).covariance(1)),
     (FactorCovariance(5), lambda r: cm.jade(r, 5).covariance()),
     (FactorCovariance(8, n_factors=3), lambda r: cm.jade(r, 8).covariance(3)),
     (ShrinkageCovariance(), shrunk_covariance),
@@ -61,17 +69,55 @@ def test_nested_clusters_are_the_networks_groups():
     assert model.weights_.sum() == pytest.approx(1)
 
 
-def test_an_unassociated_asset_is_a_cluster_and_gets_weight():
+def test_an_unassociated_asset_joins_its_nearest_group():
     options = {"method": "truncated", "rank": 3, "quantile": 0.95}
-    alone = (cm.network(RETURNS, **options).groups == -1).to_numpy()
-    model = optimization.NestedClustersOptimization(
-        inner_estimator=optimization.EqualWeighted(),
-        outer_estimator=optimization.EqualWeighted(),
-        clustering_estimator=NetworkClustering(**options),
-        cv="ignore",
-    ).fit(RETURNS)
-    assert alone.sum() > 1
-    np.testing.assert_allclose(model.weights_[alone], 1 / model.clustering_estimator_.n_clusters_)
+    groups = cm.network(matrix=RETURNS.corr(), **options).groups.to_numpy()
+    distance = PearsonDistance().fit(RETURNS).distance_
+    labels = NetworkClustering(**options).fit(distance).labels_
+    assert (groups == -1).sum() > 1
+    for asset, group in enumerate(groups):
+        means = [distance[asset, groups == each].mean() for each in range(groups.max() + 1)]
+        assert labels[asset] == (np.argmin(means) if group == -1 else group)
+
+
+@pytest.mark.filterwarnings("error::comove.DataWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "distance",
+    [
+        SpearmanDistance(),
+        PearsonDistance(absolute=True),
+        PearsonDistance(power=2),
+        DistanceCorrelation(),
+        MutualInformation(),
+    ],
+    ids=str,
+)
+def test_equal_risk_spreads_its_weight_under_any_distance(distance):
+    model = optimization.HierarchicalEqualRiskContribution(
+        distance_estimator=distance, hierarchical_clustering_estimator=NetworkClustering()
+    ).fit(RETURNS[:250])
+    assert model.weights_.max() < 0.2
+
+
+def test_the_forecast_runs_online_through_a_listing_and_a_delisting():
+    returns = RETURNS.copy()
+    returns.iloc[:300, 0], returns.iloc[400:, 1] = np.nan, np.nan
+    prior = EmpiricalPrior(EWMu(), FactorCovariance())
+    model = optimization.MeanRisk(prior_estimator=prior, min_weights=0.001)
+    books = online_predict(model, returns, warmup_size=250, test_size=50)
+    held = np.array([book.weights[:2] > 0 for book in books])
+    assert held[:4].tolist() == [[False, True], [False, True], [False, True], [True, True]]
+
+
+def test_partial_fit_updates_and_then_refits():
+    estimator = FactorCovariance(refit=10).partial_fit(RETURNS[:400]).partial_fit(RETURNS[400:405])
+    updated = cm.factors(RETURNS[:400]).update(RETURNS[400:405], given="simple")
+    np.testing.assert_allclose(estimator.covariance_, updated.covariance())
+    mask = np.tile(np.arange(30) > 0, (5, 1))
+    assert np.isnan(estimator.partial_fit(RETURNS[405:410], active_mask=mask).covariance_[0]).all()
+    np.testing.assert_allclose(
+        estimator.covariance_[1:, 1:], cm.factors(RETURNS[:410]).covariance().iloc[1:, 1:], 0.05
+    )
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

@@ -7,7 +7,8 @@ except ImportError as error:
         'comove.sklearn needs scikit-learn 1.6 or later: pip install ".[sklearn]" in the clone'
     ) from error
 
+from comove.sklearn._factors import Factors
 from comove.sklearn._groups import FeatureGroups
 from comove.sklearn._ica import JADE
 
-__all__ = ["JADE", "FeatureGroups"]
+__all__ = ["JADE", "Factors", "FeatureGroups"]
