@@ -1,7 +1,6 @@
 """A stand-in for Yahoo Finance that needs no network.
 
-yfinance's own ``download`` runs, so the shapes and the handling of failures are the real ones.
-Only the ``Ticker`` class beneath it, which makes the requests, is replaced.
+Only the ``Ticker`` class, which makes the requests, is replaced.
 """
 
 import numpy as np
@@ -12,6 +11,7 @@ DAYS = pd.bdate_range("2024-01-02", periods=60, name="Date")
 CLOSES = {
     "AAPL": ("America/New_York", np.linspace(100, 130, 60)),
     "0005.HK": ("Asia/Hong_Kong", np.linspace(60, 50, 60)),
+    "WOLD": ("Europe/London", np.linspace(5, 20, 60)),
 }
 DIVIDEND_FACTOR = 0.9
 
@@ -23,12 +23,14 @@ class Ticker:
         self.ticker = ticker
 
     def history(self, *, start, end, auto_adjust, **_):
+        if self.ticker == "LIMIT":
+            raise yfinance.exceptions.YFRateLimitError
         if self.ticker not in CLOSES:
             raise yfinance.exceptions.YFTzMissingError(self.ticker)
         if pd.Timestamp(start) + pd.DateOffset(years=100) < pd.Timestamp(end or "today"):
             raise yfinance.exceptions.YFException("over 100 years of daily bars in one request")
         zone, close = CLOSES[self.ticker]
-        adjusted = close * DIVIDEND_FACTOR
+        adjusted = close * DIVIDEND_FACTOR - 12 * (self.ticker == "WOLD")
         bars = dict.fromkeys(["Open", "High", "Low", "Close"], adjusted if auto_adjust else close)
         bars |= {"Volume": 1000} if auto_adjust else {"Adj Close": adjusted, "Volume": 1000}
         wanted = (start <= DAYS) & (pd.Timestamp(end or "2100") > DAYS)
@@ -36,4 +38,5 @@ class Ticker:
 
 
 def install(monkeypatch):
+    monkeypatch.setattr(yfinance, "Ticker", Ticker)
     monkeypatch.setattr(yfinance.multi, "Ticker", Ticker)

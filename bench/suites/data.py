@@ -12,7 +12,7 @@ import pandas as pd
 import comove as cm
 from bench.harness import DATA, duration, prices, seconds, table
 
-COLUMNS = ["Case", "pandas", "comove", "comove / pandas", "At most"]
+COLUMNS = ["Case", "pandas", "comove", "comove / pandas"]
 
 
 def run():
@@ -23,11 +23,11 @@ def run():
         table("Cleaning", COLUMNS, cleaning())
 
 
-def compare(case, theirs, ours, most=""):
+def compare(case, theirs, ours):
     # Taking turns keeps a passing slowness of the machine from falling on one side.
     turns = [(seconds(theirs, 0.15), seconds(ours, 0.15)) for _ in range(2)]
     theirs, ours = np.min(turns, axis=0)
-    return [case, duration(theirs), duration(ours), f"{ours / theirs:.2f}x", most]
+    return [case, duration(theirs), duration(ours), f"{ours / theirs:.2f}x"]
 
 
 def read_wide(path):
@@ -45,15 +45,15 @@ def read_folder(path):
 
 
 def reading(folder):
-    def case(name, path, peer, most=""):
-        return compare(name, partial(peer, path), partial(cm.read_prices, path), most)
+    def case(name, path, peer):
+        return compare(name, partial(peer, path), partial(cm.read_prices, path))
 
     for name in ("tokyo28_1986_1989", "tokyo_wide_1986_1989", "sp500_wide", "us_large_2013_2017"):
         days, stocks = prices(name).shape
         path = folder / f"{name}.csv"
         path.write_bytes(gzip.decompress((DATA / f"{name}.csv.gz").read_bytes()))
-        yield case(f"Wide, {stocks:,} stocks x {days:,} days", path, read_wide, "1.3x")
-    yield case("Wide and gzipped, 457 x 2,012", DATA / "sp500_wide.csv.gz", read_wide, "1.3x")
+        yield case(f"Wide, {stocks:,} stocks x {days:,} days", path, read_wide)
+    yield case("Wide and gzipped, 457 x 2,012", DATA / "sp500_wide.csv.gz", read_wide)
 
     wide = prices("sp500_wide").rename_axis(columns="ticker")
     wide.stack().rename("close").to_csv(folder / "long.csv")
@@ -80,5 +80,4 @@ def cleaning():
             case,
             lambda panel=panel: np.log(panel.ffill()).diff(),
             partial(cm.returns, panel, splits="adjust"),
-            "2x",
         )

@@ -18,6 +18,8 @@ from .ica._methods import pca as pca
 from .ica._result import Decomposition as Decomposition
 from .ica._story import Story as Story
 from .io._download import download as download
+from .io._labels import read_labels as read_labels
+from .io._portfolio import read_portfolio as read_portfolio
 from .io._reading import read_prices as read_prices
 from .io._simulation import SimulatedMarket as SimulatedMarket
 from .io._simulation import simulate_market as simulate_market

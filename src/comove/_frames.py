@@ -1,5 +1,6 @@
 """Frames as users hold them, brought to one shape."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def as_frame(data: Any) -> pd.DataFrame:
         raise ValueError(f"column {frame.columns[frame.columns.duplicated()][0]!r} appears twice")
     if isinstance(frame.index, pd.DatetimeIndex) or frame.empty:
         return frame
-    name = _date_column(frame)
+    name = date_column(frame)
     if name is None:
         return frame
     return frame.drop(columns=name).set_axis(as_dates(pd.Index(frame[name])))
@@ -82,7 +83,8 @@ def counts_time(values: pd.Index | pd.Series) -> bool:
         return False
 
 
-def _date_column(frame: pd.DataFrame) -> Any:
+def date_column(frame: pd.DataFrame) -> Hashable | None:
+    """The label of the column that holds the dates, if one does."""
     dtypes = frame.dtypes.tolist()
     floats = dtypes.count(_FLOAT64) == len(dtypes)
     for position, name in enumerate([frame.columns[0]] if floats else frame.columns.tolist()):

@@ -8,7 +8,7 @@ Kind = Literal["log", "simple", "diff"]
 KINDS = get_args(Kind)
 
 
-def to_returns(prices: np.ndarray, kind: str) -> np.ndarray:
+def to_returns(prices: np.ndarray, kind: Kind) -> np.ndarray:
     """The returns between consecutive prices."""
     if kind == "diff":
         return prices[1:] - prices[:-1]
@@ -16,7 +16,7 @@ def to_returns(prices: np.ndarray, kind: str) -> np.ndarray:
     return np.log(ratio, out=ratio) if kind == "log" else np.subtract(ratio, 1, out=ratio)
 
 
-def to_prices(returns: np.ndarray, kind: str, first: float | np.ndarray) -> np.ndarray:
+def to_prices(returns: np.ndarray, kind: Kind, first: float | np.ndarray) -> np.ndarray:
     """The prices that start at ``first`` and have these returns: one row more than they have."""
     steps = np.concatenate([np.zeros((1, *returns.shape[1:])), returns])
     if kind == "diff":

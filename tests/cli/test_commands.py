@@ -1,7 +1,10 @@
 import inspect
+import os
 import shlex
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import get_args
 
@@ -12,13 +15,12 @@ import yahoo
 
 import comove as cm
 from comove._kinds import KINDS
+from comove.cli import _build_parser, main
 from comove.cli import _options as options
-from comove.cli import build_parser, main
-from comove.cli._messages import respell
 from comove.graph._settings import METHODS
 from comove.ica._jade.options import Matrices, Solver
 from comove.ica._options import Scale
-from comove.io._compounding import GIVEN
+from comove.io._options import Given
 from comove.io._timeline import FREQUENCIES
 
 OUTPUTS = {"report.html"} | {
@@ -154,7 +156,7 @@ def test_download(comove, monkeypatch):
     yahoo.install(monkeypatch)
     code, _, err = comove("download AAPL GONE --end 2024-01-31 --no-adjusted")
     assert code == 0
-    assert "comove: warning: No prices came for GONE." in err
+    assert "comove: warning: No prices came for GONE: check the symbols" in err
     np.testing.assert_allclose(cm.read_prices("prices.csv")["AAPL"], yahoo.CLOSES["AAPL"][1][:22])
     assert "exists" in comove("download AAPL")[2]
     assert comove("download GONE --out prices.csv")[0] == 1
@@ -184,7 +186,7 @@ def test_the_options_keep_up_with_the_library():
     assert {*options.JADE, *options.COMPUTING} <= arguments(cm.jade)
     assert {*options.NETWORK, *options.COMPUTING} <= arguments(cm.network)
     every = options.READING | options.CLEANING | options.JADE | options.NETWORK
-    choices = {"given": GIVEN, "kind": KINDS, "frequency": FREQUENCIES, "method": METHODS}
+    choices = {"given": get_args(Given), "kind": KINDS, "frequency": FREQUENCIES, "method": METHODS}
     choices |= {
         "solver": get_args(Solver),
         "scale": get_args(Scale),
@@ -195,10 +197,72 @@ def test_the_options_keep_up_with_the_library():
     }
 
 
-def test_messages_use_the_command_lines_spelling():
-    parser = build_parser().parse_args(["analyze", "x", "--out", "y"]).parser
-    text = 'dayfirst=True, dayfirst=False, decimal=",", kind="diff", max_gap=None, field=, A=X'
-    assert (
-        respell(text, parser)
-        == "--dayfirst, --no-dayfirst, --decimal ,, --returns diff, --max-gap none, --field, A=X"
-    )
+@pytest.mark.parametrize(
+    ("library", "command"),
+    [
+        ('dayfirst=True, dayfirst=False, decimal=","', "--dayfirst, --no-dayfirst, --decimal ,"),
+        ('kind="diff", max_gap=None, field=, A=X', "--returns diff, --max-gap none, --field, A=X"),
+        ('splits={("HAL", "2006-07-17"): 1.72}', "--splits HAL@2006-07-17=1.72"),
+        (
+            "d/end=1.csv: 'a seed=2' in a stock's field=",
+            "d/end=1.csv: 'a seed=2' in a stock's --field",
+        ),
+    ],
+)
+def test_messages_use_the_command_lines_spelling(library, command):
+    args = _build_parser().parse_args(["analyze", "x", "--out", "y"])
+    assert options.in_flags(library, args) == command
+
+
+def test_a_ratio_and_a_share_that_errors_offer_work(comove, prices):
+    prices.iloc[:50, 0] *= 1.72
+    prices.iloc[:30, 1:5] = prices.iloc[120:, 5:8] = np.nan
+    prices.to_csv("p.csv")
+    line = "analyze p.csv --out o " + comove("analyze p.csv --out o")[2].rpartition("pass ")[2]
+    offered = comove(f"{line} --splits SIM000=adjust")[2].rpartition("as in ")[2]
+    assert comove(f"{line} {offered}")[0] == 0
+    assert "adjusted" in set(pd.read_csv("o/audit.csv")["action"])
+
+
+def test_what_reading_chose_reaches_the_summary_the_audit_and_the_report(comove, prices):
+    long = prices.stack().rename("prccd").to_frame().assign(ajexdi=1.0, epsmo=2.5)
+    Path("p.csv").write_text(long.to_csv() + ",SIM000,3,1,1\n")
+    out = comove("analyze p.csv --out o")[1]
+    for text in out, Path("o/audit.csv").read_text(), Path("o/report.html").read_text("utf-8"):
+        for fact in "prccd adjusted by ajexdi", "left out: epsmo", "line 1802 left out":
+            assert fact in text
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_commands_never_share_a_folder(comove, prices, order):
+    prices.to_csv("p.csv")
+    first, second = ["analyze p.csv --out o", "rolling p.csv --out o --window 100"][::order]
+    assert comove(first)[0] == comove(first)[0] == 0
+    before = {name: Path("o", name).read_bytes() for name in listing("o")}
+    assert f"holds the results of comove {first.split()[0]}" in comove(second)[2]
+    assert {name: Path("o", name).read_bytes() for name in listing("o")} == before
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process with no signal")
+def test_termination_leaves_nothing_behind(tmp_path):
+    os.mkfifo(tmp_path / "p.csv")  # The command waits for its input until it is ended.
+    command = [sys.executable, "-m", "comove", "analyze", "p.csv", "--out", "o"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not list(tmp_path.glob("o/.comove-*/new")):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGTERM)
+        assert process.communicate(timeout=60)[1] == "comove: error: terminated\n"
+    assert (process.returncode, listing(tmp_path)) == (143, {"p.csv"})
+
+
+@pytest.mark.slow
+def test_tickers_print_and_save_under_a_legacy_code_page(tmp_path, prices):
+    prices.iloc[:50, 0] = np.nan
+    prices.rename(columns={"SIM000": "トヨタ", "SIM001": "Газпром"}).to_csv(tmp_path / "p.csv")
+    legacy = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "comove", "analyze", "p.csv", "--out", "o"]
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONIOENCODING"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment | legacy, capture_output=True)
+    assert "トヨタ" in done.stdout.decode()
+    assert "Газпром" in (tmp_path / "o" / "groups.csv").read_text("utf-8")

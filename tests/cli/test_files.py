@@ -47,9 +47,32 @@ def test_a_failure_at_any_rename_is_undone(tmp_path, monkeypatch, failing):
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", faulty)
-    with pytest.raises(PermissionError):
+    with pytest.raises(PermissionError, match=r"open in Excel.*Nothing was changed") as caught:
         write(tmp_path, "abc")
+    assert caught.value.filename == str(tmp_path / "aabcc"[failing])
     assert contents(tmp_path) == {"a": "old", "c": "old"}
+
+
+def test_an_old_file_that_cannot_be_put_back_is_kept(tmp_path, monkeypatch):
+    (tmp_path / "a").write_text("old")
+    replace = os.replace
+
+    def faulty(source, target):
+        if target.name == "b" or source.parent.name == "old":
+            raise PermissionError("open in another program")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", faulty)
+    with pytest.raises(PermissionError, match="Old files are in"):
+        write(tmp_path, "ab")
+    assert [path.read_text() for path in tmp_path.glob(".comove-*/old/a")] == ["old"]
+
+
+def test_results_are_made_with_ordinary_permissions(tmp_path):
+    (tmp_path / "ordinary").mkdir()
+    with written_together(tmp_path) as staging:
+        modes = {path.stat().st_mode for path in (staging, staging.parent, tmp_path / "ordinary")}
+    assert len(modes) == 1
 
 
 def test_a_folder_in_the_way(tmp_path):
@@ -77,7 +100,7 @@ def test_whole_numbers_beside_blanks_stay_whole(tmp_path):
 
 
 @pytest.mark.parametrize("rows", [0, 5, 30_000])
-def test_csv_is_what_pandas_writes(tmp_path, rows):
+def test_csv_reads_back_as_that_of_pandas_does(tmp_path, rows):
     rng = np.random.default_rng(0)
     times = pd.date_range("2020", periods=3, freq="min", tz="Asia/Tokyo")
     choices = {
@@ -94,4 +117,8 @@ def test_csv_is_what_pandas_writes(tmp_path, rows):
         {name: cells.array[np.arange(rows) % len(cells)] for name, cells in choices.items()}
     ).assign(value=rng.normal(size=rows) * 10.0 ** rng.integers(-20, 20, rows))
     write_csv(frame, tmp_path / "a.csv", index=False)
-    assert (tmp_path / "a.csv").read_bytes() == frame.to_csv(index=False).encode()
+    frame.to_csv(tmp_path / "b.csv", index=False)
+    ours, theirs = (
+        pd.read_csv(tmp_path / name, dtype={"ticker": str}) for name in ("a.csv", "b.csv")
+    )
+    pd.testing.assert_frame_equal(ours, theirs, rtol=1e-15, atol=0)

@@ -80,13 +80,24 @@ def test_one_method_on_expanding_monthly_windows(rolling):
     assert windows["as_of"].str[:7].is_unique
 
 
-@pytest.mark.parametrize(("kind", "separator"), [(bool, ","), (int, ";")])
-def test_members_from_a_file_and_a_window_that_fails(rolling, prices, kind, separator):
+SAVED = {
+    "csv": pd.DataFrame.to_csv,
+    "txt": lambda members, path: members.astype(int).to_csv(path, sep=";"),
+    "xlsx": pd.DataFrame.to_excel,
+    "csv.gz": lambda members, path: members.astype(str).map(str.upper).to_csv(path),
+    "mac.csv": lambda members, path: members.to_csv(path, lineterminator="\r"),
+    "blanks.csv": lambda members, path: members.where(members).to_csv(path, encoding="utf-16"),
+    "parquet": pd.DataFrame.to_parquet,
+}
+
+
+@pytest.mark.parametrize("ending", SAVED)
+def test_members_from_a_file_and_a_window_that_fails(rolling, prices, ending):
     prices.rename(columns={"SIM001": "TRUE"}).to_csv("prices.csv")
     members = pd.DataFrame(True, prices.index[[0, 150, 200]], [*prices.columns[2:], "TRUE"])
     members.iloc[1] = False
-    members.astype(kind).to_csv("members.csv", sep=separator)
-    code, said = rolling("--members members.csv")
+    SAVED[ending](members, f"members.{ending}")
+    code, said = rolling(f"--members members.{ending} --only network")
     assert code == 0
     assert "warning: 1 of 5 windows failed" in said
     assert pd.read_csv("out/windows.csv")["n_stocks"].tolist() == [23, 0, 23, 23, 23]

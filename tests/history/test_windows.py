@@ -213,10 +213,13 @@ def test_tidy_tables_hold_what_the_frames_do(dirty):
         ({"network": {"seed": 1}, "only": "jade"}, "no use for the options of network"),
         ({"network": {"method": "truncated", "rank": 30}, "only": "network"}, "11 of 11 windows"),
         ({"members": ["SIM000"]}, "frame of dates x tickers"),
-        ({"members": pd.DataFrame({"A": [True]})}, "none of the tickers"),
-        ({"members": pd.DataFrame({"SIM000": [True]})}, "both have dates"),
+        ({"members": pd.DataFrame({"A": [True]}, ["2000-01-03"])}, "none of the tickers"),
+        ({"members": pd.DataFrame({"SIM000": [True]})}, "Members need a column of dates"),
         ({"members": pd.DataFrame({"SIM000": [0.5]}, ["2000-01-03"])}, "SIM000 has 0.5"),
-        ({"members": pd.DataFrame({"SIM000": [0, 1]}, ["2000-01-03"] * 2)}, "more than one row"),
+        (
+            {"members": pd.DataFrame({"SIM000": [0, 1]}, ["2000-01-03"] * 2)},
+            "appears more than once",
+        ),
     ],
 )
 def test_bad_arguments(prices, options, message):

@@ -1,3 +1,4 @@
+import datetime
 import pickle
 import warnings
 
@@ -11,7 +12,7 @@ from real_data import panel
 import comove as cm
 from comove import DataWarning
 from comove._kinds import to_prices
-from comove.cleaning._quotes import as_quotes
+from comove.cleaning._quotes import as_given, as_quotes
 from comove.cleaning._returns import Rules, clean, require_settled_splits
 
 pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
@@ -161,6 +162,23 @@ def test_the_window_and_the_frequency(prices):
         )
 
 
+def test_a_window_given_as_dates_of_other_types(prices):
+    expected = cm.returns(prices, start="2015-02-02", end="2015-03-31").prices
+    for kind in datetime.date.fromisoformat, np.datetime64, pd.Period:
+        result = cm.returns(prices, start=kind("2015-02-02"), end=kind("2015-03-31"))
+        assert_frame_equal(result.prices, expected)
+    with pytest.raises(ValueError, match="start= must be a date"):
+        cm.returns(prices, start=pd.NA)
+
+
+def test_returns_can_be_had_before_they_are_compounded(prices):
+    moves = (100 * prices.pct_change()).iloc[-1:]
+    moves["A"] = -99.99
+    quotes = as_given(moves, "percent")
+    np.testing.assert_array_equal(quotes.values, moves.assign(A=np.nan))
+    assert quotes.dates.equals(moves.index)
+
+
 def test_intraday_times_are_kept(prices):
     prices.index = pd.date_range("2024-03-08 09:30", periods=120, freq="h", tz="America/New_York")
     assert cm.returns(prices).frame.index.equals(prices.index[1:])
@@ -219,6 +237,7 @@ FORMS = {
     "text dates": lambda p: p.set_axis(p.index.strftime("%d/%m/%Y")).iloc[::-1],
     "numbered dates": lambda p: p.set_axis(p.index.strftime("%Y%m%d").astype(int)).reset_index(),
     "nullable": lambda p: p.astype("Float64"),
+    "date objects and pd.NA": lambda p: p.set_axis(p.index.date).astype(object).assign(M=pd.NA),
     "text numbers": lambda p: p.astype(str),
     "polars": lambda p: pl.from_pandas(p.reset_index()).with_columns(pl.col("date").dt.date()),
     "polars, lazy": lambda p: pl.from_pandas(p.reset_index()).lazy(),

@@ -1,4 +1,6 @@
+import _thread
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -37,6 +39,44 @@ def test_a_failed_ticker_is_named_and_costs_no_other():
         prices = cm.download(["GONE", "AAPL", "LOST"])
     assert prices.shape == (60, 1)
     assert prices.attrs["failed"] == ["GONE", "LOST"]
+    with pytest.warns(DataWarning, match="GONE, LOST"):
+        cm.returns(prices)
+
+
+def test_a_rate_limit_is_no_wrong_symbol_and_ends_the_requests(monkeypatch):
+    monkeypatch.setattr("comove.io._download._CONNECTIONS", 1)
+    with pytest.warns(DataWarning, match=r"GONE: check.*LIMIT, 0005\.HK: Yahoo is limiting"):
+        assert list(cm.download("AAPL GONE LIMIT 0005.HK")) == ["AAPL"]
+    with pytest.raises(ValueError, match="try again later"):
+        cm.download("LIMIT")
+
+
+@pytest.mark.parametrize("others", [[], ["AAPL"]])
+def test_negative_adjusted_closes_stop_nothing(others):
+    with pytest.warns(DataWarning, match="WOLD are not all positive.*adjusted=False"):
+        assert cm.download([*others, "WOLD"]).shape == (60, len(others) + 1)
+    assert cm.download("WOLD", adjusted=False).min().item() > 0
+
+
+def test_ctrl_c_waits_for_no_request_and_starts_no_more(monkeypatch):
+    asked, release, answered = [], threading.Event(), threading.Event()
+
+    def history(self, **_):
+        asked.append(self.ticker)
+        if self.ticker == "T3":
+            _thread.interrupt_main()
+        release.wait(30)
+        answered.set()
+
+    monkeypatch.setattr(yahoo.Ticker, "history", history)
+    before = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        cm.download([f"T{at}" for at in range(50)])
+    assert not answered.is_set()
+    release.set()
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
+    assert len(asked) == 4
 
 
 def test_a_saved_download_with_a_failed_ticker(tmp_path):
@@ -51,8 +91,8 @@ def test_a_saved_download_with_a_failed_ticker(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ((["GONE", "LOST"],), "any ticker .GONE, LOST"),
-        (("AAPL", "2030"), "any ticker"),
+        ((["GONE", "LOST"],), "every ticker failed.* GONE, LOST: check the symbols"),
+        (("AAPL", "2030"), "every ticker"),
         (([],), "no ticker"),
         (("AAPL", "2024-02", "2024-01"), "later than"),
     ],

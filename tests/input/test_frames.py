@@ -66,8 +66,9 @@ def test_a_frame_gives_the_clean_returns_and_a_record_of_its_disorder(name):
     result = cm.returns(frame)
     assert_allclose(result.frame, np.log(PRICES).diff()[1:], atol=1e-14)
     assert list(result.frame.index.tz_localize(None)) == list(DAYS[1:])
-    dates = [None if pd.isna(date) else date for date in result.audit["date"]]
-    assert list(zip(result.audit["action"], dates, strict=True)) == expected
+    audit = result.audit.query("action != 'read'")
+    dates = [None if pd.isna(date) else date for date in audit["date"]]
+    assert list(zip(audit["action"], dates, strict=True)) == expected
 
 
 def test_a_gap_in_a_long_tables_first_stock_is_not_disorder():

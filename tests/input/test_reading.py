@@ -27,6 +27,7 @@ def read(tmp_path):
 
 SAVED = {
     "titles and notes": f"Prices\nExported,2020-02-01\n\n{TEXT}\n,,\nSource: an exchange, 2020\n",
+    "a line of spaces and a heading": TEXT.replace("\n2020-01-14", "\n  \nTuesday\n2020-01-14"),
     "blank lines first": f"\n\n{TEXT}",
     "old Mac lines": "Prices\r" + TEXT.replace("\n", "\r"),
     "spaces": TEXT.replace(",", " , "),
@@ -142,25 +143,27 @@ BAD = [
     ("date,A,B\n", "no rows"),
     ("date,A\n2020-01-13,\n", "no prices"),
     (TEXT[9:], "no header"),
-    (TEXT.replace("9.75", "about 9"), "'about 9' in column 'B'"),
+    (TEXT.replace("9.75", "about 9"), "'about 9' in column 'B', line 4"),
     (TEXT.replace("9.75", '"9,75"'), "'9,75' in column 'B'"),
     (TEXT.replace("9.5", "9.5%").replace("9.75", "1%"), 'given="percent"'),
     (TEXT.replace("01-14", "02-30"), "'2020-02-30' is not a date"),
     (TEXT.replace("2020-01-13", "soon"), "'soon' is not a date"),
-    (TEXT.replace("2020-01-14", ""), "no date"),
-    (TEXT + "Total,5,6\n", "'Total' is not a date"),
-    (TEXT + "2020-01-13,1234.5,9.6\n", "2020-01-13 appears more than once, and B"),
+    (TEXT.replace("2020-01-14", ""), "line 3 has a price for A but no date"),
+    (TEXT.replace("2020-01-14", "Total"), "on line 3, 'Total' is not a date"),
+    (TEXT + "2020-01-13,1234.5,9.6\n", "2020-01-13 appears .* and B .*line 2 and line 5"),
     (TEXT.replace(",\n", ",1\n") + "2020-01-16,12", "cut short"),
     (TEXT.replace("B", "A"), "'A' appears twice"),
     ("Date,Close\n2020-01-13,12,5\n2020-01-14,12,6\n", "no name"),
-    ("date,A,date,B\n2020-01-13,1,2020-01-14,2\n", "dates of its own"),
+    ("A,date,B,date\n1.5,2020-01-13,2.5,2020-01-14\n", "dates of its own"),
+    ("Date,Close,Date,Close\n2020-01-13,1,2020-01-14,2\n", "add a row of tickers"),
+    (TEXT + "2020-01-16,1,2\n" * 70 + "2020-01-17,1,2,3\n", "line 75 has more cells"),
     ("date,ticker,volume\n2020-01-13,A,100\n", "field="),
     ("date,ticker,close\n2020-01-13,A,1\n2020-01-13,A,2\n", "more than once"),
     ("date,variable,value\n2020-01-13,close,1\n2020-01-13,volume,2\n", "among the tickers"),
     (CLEAN.T.to_csv(), "transpose"),
     (gzip.compress(TEXT.encode())[:-20], "damaged"),
     (b"PK\x03\x04 and no more", "damaged"),
-    (b"\xd0\xcf\x11\xe0", "save it as"),
+    (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "damaged or a locked Excel"),
 ]
 
 
@@ -174,10 +177,10 @@ def test_bars_in_another_language_are_told_by_their_shape(read):
     rng = np.random.default_rng(0)
     close = cm.simulate_market(1, 30).prices.iloc[:, 0]
     up, down = 1 + 0.02 * rng.random((2, 30))
-    text = pd.DataFrame({"Hoch": close * up, "Tief": close / down, "Schluss": close}).to_csv()
-    with pytest.raises(ValueError, match="'Hoch' and 'Tief' look like"):
+    text = pd.DataFrame({"Ylin": close * up, "Alin": close / down, "Loppu": close}).to_csv()
+    with pytest.raises(ValueError, match="'Ylin' and 'Alin' look like"):
         read(text)
-    np.testing.assert_allclose(read(text, field="schluss")["prices"], close)
+    np.testing.assert_allclose(read(text, field="loppu")["prices"], close)
 
 
 def test_a_folder_of_bars_takes_each_stocks_best_field(tmp_path):
@@ -245,22 +248,8 @@ def test_limits(read, tmp_path, monkeypatch):
 
 # Each file's option, shape and field, and one price as it stands in the file.
 EXPORTS = {
-    "brazil_quoted_decimal_comma": (
-        {"field": "FECHAMENTO"},
-        (59, 1),
-        "FECHAMENTO",
-        "2020-10-21",
-        0,
-        26.58,
-    ),
-    "german_semicolon_decimal_comma": (
-        {"field": "Schlusskurs"},
-        (59, 1),
-        "Schlusskurs",
-        "2020-01-16",
-        0,
-        217.35,
-    ),
+    "brazil_quoted_decimal_comma": ({}, (59, 1), "FECHAMENTO", "2020-10-21", 0, 26.58),
+    "german_semicolon_decimal_comma": ({}, (59, 1), "Schlusskurs", "2020-01-16", 0, 217.35),
     "investing_com_reliance": ({}, (22, 1), "Price", "2026-02-12", 0, 1448.9),
     "kaggle_long": ({}, (19, 3), "close", "2018-01-03", "AAL", 52.34),
     "ken_french_49_industry": ({"given": "percent"}, (49, 49), None, "1926-07-01", "Beer", 94.81),

@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import comove as cm
+from comove.cleaning._quotes import as_quotes
+
+pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
 
 MONDAY_TO_FRIDAY = pd.bdate_range("2023-01-02", periods=250)
 SUNDAY_TO_THURSDAY = MONDAY_TO_FRIDAY - pd.Timedelta(days=1)
@@ -38,6 +41,48 @@ def saved(prices):
 def test_a_daily_bar_gets_its_exchanges_date(days, zone, time, written_in):
     stamps = (days + pd.Timedelta(f"{time}:00")).tz_localize(zone).tz_convert(written_in or zone)
     assert saved(walk(stamps)).index.tolist() == days.tolist()
+    result = cm.returns(walk(stamps))
+    assert result.prices.index.tolist() == days.tolist()
+    moved = (stamps.date != days.date).any()
+    assert ("aligned" in set(result.audit["action"])) == moved
+
+
+def test_a_window_and_months_of_london_bars_in_utc():
+    local = walk(MONDAY_TO_FRIDAY)
+    utc = local.tz_localize("Europe/London").tz_convert("UTC")
+    for options in {"end": "2023-06-22"}, {"frequency": "monthly"}:
+        expected = cm.returns(local, **options).frame
+        pd.testing.assert_frame_equal(cm.returns(utc, **options).frame, expected, check_freq=False)
+
+
+@pytest.mark.parametrize(
+    "zone", ["Europe/London", "Europe/Berlin", "Asia/Kolkata", "Asia/Shanghai"]
+)
+@pytest.mark.parametrize("days", [250, 62], ids=["a year", "two days of summer time"])
+def test_evening_stamps_with_no_zone(zone, days):
+    dates = MONDAY_TO_FRIDAY[:days]
+    stamps = dates.tz_localize(zone).tz_convert(None)
+    assert saved(walk(stamps)).index.tolist() == dates.tolist()
+
+
+def test_the_gulfs_closes_with_no_zone_stay():
+    stamps = SUNDAY_TO_THURSDAY + pd.Timedelta(hours=15)
+    assert saved(walk(stamps)).index.tolist() == SUNDAY_TO_THURSDAY.tolist()
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        MONDAY_TO_FRIDAY.tz_localize("Europe/Berlin").tz_convert("UTC"),
+        MONDAY_TO_FRIDAY + pd.Timedelta(hours=16),
+        pd.date_range("2023", periods=250, freq="h", tz="UTC"),
+    ],
+)
+def test_single_rows_are_dated_as_the_whole_is_by_the_clock_of_earlier_ones(stamps):
+    prices = walk(stamps)
+    clock = as_quotes(prices[:30]).clock
+    dates = [as_quotes(prices[row : row + 1], clock=clock).dates[0] for row in range(30, 250, 9)]
+    assert dates == as_quotes(prices).dates[30::9].tolist()
 
 
 @pytest.mark.parametrize("zone", ["UTC", "America/New_York"])

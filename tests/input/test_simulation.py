@@ -50,3 +50,12 @@ def test_each_shock_strikes_what_it_says():
 def test_too_many_sectors():
     with pytest.raises(ValueError, match="cannot fill"):
         cm.simulate_market(4, n_sectors=5)
+
+
+def test_a_market_cannot_be_changed_through_its_tables():
+    market = cm.simulate_market(6, 50)
+    for name in "prices", "sectors", "industries", "shocks":
+        table = getattr(market, name)
+        table.drop(table.index[0], inplace=True)
+        table.iloc[0] = table.iloc[-1]
+        assert getattr(market, name).equals(getattr(cm.simulate_market(6, 50), name))

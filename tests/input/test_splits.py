@@ -133,6 +133,13 @@ def test_a_bad_tick_can_be_kept(key):
     assert result.loc[DAY, "B"] == prices["B"].iloc[150]
 
 
+def test_real_weekly_crashes_are_kept():
+    weekly = panel("sp500_ragged_1999_2021")["2008":"2009"].resample("W-FRI").last()
+    result = cm.returns(weekly, splits="keep")
+    assert_frame_equal(result.prices[["C", "MS"]], weekly[["C", "MS"]])
+    assert not result.audit["finding"].str.contains("bad tick").any()
+
+
 def test_real_near_misses():
     result = cm.returns(panel("huge_2003_2007_unadjusted"), splits="adjust")
     real = {"HAL 2006-07-17", "ADSK 2004-12-21", "CTSH 2007-10-17", "MYL 2003-01-28"}

@@ -27,7 +27,8 @@ class Gaps(NamedTuple):
     @classmethod
     def of(cls, missing: np.ndarray) -> Self:
         """The runs of True in a days x stocks mask."""
-        columns = np.flatnonzero(missing.any(axis=0))
+        if not len(columns := np.flatnonzero(missing.any(axis=0))):
+            return cls(columns, columns, columns)
         padded = np.zeros((len(columns), len(missing) + 2), bool)
         padded[:, 1:-1] = missing.T[columns]
         edges = np.flatnonzero(padded[:, 1:] != padded[:, :-1])
@@ -62,6 +63,8 @@ class GapLimit(NamedTuple):
     def of(cls, gaps: Gaps, dates: pd.Index, stocks: int, max_gap: int | None) -> Self:
         """The limit for a panel, in which a long gap that many stocks share is a closure."""
         limit = math.inf if max_gap is None else max_gap
+        if not len(gaps.start):
+            return cls(limit, len(dates), np.empty((0, 2), int))
         inside = (gaps.start > 0) & (gaps.stop < len(dates))
         long = gaps.where(inside & (gaps.stop - gaps.start > limit) & (limit > 0))
         spans, counts = np.unique(long.start * len(dates) + long.stop, return_counts=True)
@@ -69,7 +72,7 @@ class GapLimit(NamedTuple):
         # The longer a gap, the more stocks must share it: halts also coincide.
         many = counts >= np.maximum(3, np.minimum((stop - start) / 3, min(10, stocks / 4)))
         days = stop - start
-        if len(spans) and isinstance(dates, pd.DatetimeIndex):
+        if many.any() and isinstance(dates, pd.DatetimeIndex):
             days = (dates[stop - 1] - dates[start]).days.to_numpy()
         return cls(limit, len(dates), np.c_[start, stop][many & (days <= _LONGEST_CLOSURE)])
 
@@ -101,7 +104,14 @@ def mark_padding(prices: np.ndarray, missing: np.ndarray) -> None:
     price before a listing.
     """
     same = prices[1:] == prices[:-1]
-    columns = np.flatnonzero(same.sum(axis=0, dtype=np.int32) >= _SHORTEST_PADDING)
+    # Few stocks have a run of even eight, which three doublings find.
+    long = same
+    for step in 1, 2, 4:
+        if not long.any():
+            return
+        long = long[step:] & long[:-step]
+    if not len(columns := np.flatnonzero(long.any(axis=0))):
+        return
     same = same[:, columns]
     runs = Gaps.of(same)
     runs = runs.where(runs.stop - runs.start >= _SHORTEST_PADDING)
@@ -109,13 +119,15 @@ def mark_padding(prices: np.ndarray, missing: np.ndarray) -> None:
     if not len(runs.start):
         return
     # Rows on which nothing moves are closed days that were filled forward, and prove nothing.
-    known = ~(missing[1:] | missing[:-1])
-    traded = (known & (prices[1:] != prices[:-1])).any(axis=1)
+    traded = _moves(prices[:-1, :8], prices[1:, :8])
+    unsure = np.flatnonzero(~traded)
+    traded[unsure] = _moves(prices[unsure], prices[unsure + 1])
     before = np.append(0, traded.cumsum())
     length = before[runs.stop] - before[runs.start]
-    known = known[traded][:, columns]
-    trials = known.sum(axis=0)[runs.column]
-    repeats = (same[traded] & known).sum(axis=0)[runs.column]
+    own, which = np.unique(runs.column, return_inverse=True)
+    gone = missing[:, columns[own]]
+    known = ~(gone[1:] | gone[:-1]) & traded[:, None]
+    trials, repeats = known.sum(axis=0)[which], (same[:, own] & known).sum(axis=0)[which]
     usual = (repeats - length + 1) / (trials - length + 2)
     padded = (length >= _SHORTEST_PADDING) & (repeats < trials) & (trials * usual**length < _CHANCE)
     runs = runs.where(padded)
@@ -125,6 +137,8 @@ def mark_padding(prices: np.ndarray, missing: np.ndarray) -> None:
 
 def rows_to_keep(missing: np.ndarray) -> tuple[np.ndarray, list[Findings]]:
     """The rows on which at least half of the stocks have a price, and a record of the others."""
+    if not missing.any():
+        return np.arange(len(missing)), []
     quoted = missing.shape[1] - missing.sum(axis=1, dtype=np.int32)
     blank, sparse = quoted == 0, 2 * quoted < quoted.max()
     full = np.flatnonzero(~sparse)
@@ -142,29 +156,30 @@ def rows_to_keep(missing: np.ndarray) -> tuple[np.ndarray, list[Findings]]:
     ]
 
 
-def reasons_to_leave_out(long: Gaps, raw: np.ndarray) -> Iterator[Findings]:
+def reasons_to_leave_out(long: Gaps, raw: np.ndarray) -> Findings:
     """For each stock with some of these gaps, which cannot be filled, what the first one is."""
     long = long.where(np.unique(long.column, return_index=True)[1])
-    for column, start, stop in np.transpose(long).tolist():
-        prices = raw[start:stop, column]
-        prices = prices[~np.isnan(prices)]
-        impossible = np.count_nonzero(unusable(prices))
-        padded = f" (the vendor repeats one for {_rows(len(prices))})" if len(prices) else ""
-        row: int | None = start
-        if 2 * impossible > len(prices):
+    # A gap that holds values has one at an end.
+    hollow = np.isnan(raw[long.start, long.column]) & np.isnan(raw[long.stop - 1, long.column])
+    texts, rows = [], []
+    for column, start, stop, empty in np.transpose([*long, hollow]).tolist():
+        prices, row, padded = raw[start:stop, column], start, ""
+        if quoted := 0 if empty else int(np.count_nonzero(~np.isnan(prices))):
+            padded = f" (the vendor repeats one for {_rows(quoted)})"
+        if quoted and quoted > 2 * np.count_nonzero(~unusable(prices)):
             count = np.count_nonzero(raw[:, column] <= 0)
             text = f"{count:,} prices are not positive" if count > 1 else "impossible prices"
         elif stop - start == len(raw):
-            text, row = "no usable price", None
+            text, row = "no usable price", -1
         elif start == 0:
             text, row = f"late listing: no price before this date{padded}", stop
         elif stop == len(raw):
             text, row = f"delisted: no price after this date{padded}", start - 1
         else:
             text = f"long halt: no price for {_rows(stop - start)}{padded}"
-        yield Findings(
-            "left out", text, None if row is None else np.array([row]), np.array([column])
-        )
+        texts.append(text)
+        rows.append(row)
+    return Findings("left out", texts, np.array(rows, int), long.column)
 
 
 def filled_gaps(gaps: Gaps, raw: np.ndarray, limit: GapLimit) -> Iterator[Findings]:
@@ -187,11 +202,20 @@ def filled_gaps(gaps: Gaps, raw: np.ndarray, limit: GapLimit) -> Iterator[Findin
     yield Findings("filled", words[which], gaps.start, gaps.column)
 
 
-def calendars_differ(gaps: Gaps, rows: np.ndarray, sparse: np.ndarray) -> Iterator[Findings]:
-    """Advice, if some stock misses as many days as it would on another exchange's calendar."""
-    trimmed = np.count_nonzero((rows[0] < sparse) & (sparse < rows[-1]))
+def calendars_differ(gaps: Gaps, rows: np.ndarray, missing: np.ndarray) -> Iterator[Findings]:
+    """Advice, if some stock misses as many days as it would on another exchange's calendar.
+
+    ``missing`` has all the input's rows, of which ``rows`` are kept.
+    """
+    trimmed = rows[-1] + 1 - rows[0] - len(rows)
+    trimmed -= trimmed and np.count_nonzero(missing[rows[0] : rows[-1]].all(axis=1))
     if np.bincount(gaps.column, minlength=1).max() + trimmed >= max(3, 0.01 * len(rows)):
         yield Findings("kept", CALENDARS_DIFFER)
+
+
+def _moves(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The rows on which some price rises or falls."""
+    return np.logical_or.reduce((before < after) | (before > after), axis=1)
 
 
 def _rows(count: int) -> str:

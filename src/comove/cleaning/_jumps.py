@@ -44,8 +44,10 @@ class Jumps(NamedTuple):
         """Each jump in words."""
         texts = []
         for size, verdict, ratio in zip(self.size, self.verdict, self.ratio, strict=True):
-            move, split = f"{np.expm1(size):+.0%}", Fraction(ratio).limit_denominator(1000)
-            like = f", like a {split.numerator}-for-{split.denominator} split" if ratio else ""
+            move, like = f"{np.expm1(size):+.0%}", ""
+            if ratio:
+                split = Fraction(ratio).limit_denominator(1000)
+                like = f", like a {split.numerator}-for-{split.denominator} split"
             texts.append(
                 f"bad tick: {move}, and then back" if verdict == "tick" else f"jump of {move}{like}"
             )
@@ -70,6 +72,8 @@ def judge_jumps(moves: np.ndarray, missing: np.ndarray, choices: Choices, daily:
     named = [each for each in choices.named if each.start <= len(moves) and each.stop > 1]
     pins = [(each.column, each.start) for each in named if each.pinned]
     column, row, size = _candidates(moves, missing, pins)
+    if not len(row):
+        return Jumps(column, row, size, np.empty(0, object), size)
     like, near = _whole_ratios(size, _LIKE), _whole_ratios(size, _NEAR)
     near[np.abs(np.exp(-size) / 1.5 - 1) <= _LIKE] = 1.5
 
@@ -158,10 +162,11 @@ def _candidates(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The column, row and size of each move that is large enough for a split, or is pinned."""
     # The median lies between a day's extremes, so most days need none.
-    low, high = np.fmin.reduce(moves, axis=1), np.fmax.reduce(moves, axis=1)
-    wide = np.maximum(high, 0) - np.minimum(low, 0) > _THREE_FOR_TWO
+    low, high = np.fmin.reduce(moves, 1, initial=0), np.fmax.reduce(moves, 1, initial=0)
+    wide = np.subtract(high, low, out=high) > _THREE_FOR_TWO
     wide[[row - 1 for _, row in pins]] = True
-    days = np.flatnonzero(wide)
+    if not len(days := np.flatnonzero(wide)):
+        return days, days, np.empty(0)
     net = np.where(missing[days + 1], np.nan, moves[days])
     net -= _market(net)[:, None]
     chosen = np.abs(net) > _THREE_FOR_TWO

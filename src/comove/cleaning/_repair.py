@@ -35,10 +35,13 @@ def repair(
 
     ``gaps`` are the runs of ``missing``, which is left as it is.
     """
-    gaps.fill(prices, limit.short(gaps))
+    if len(gaps.start):
+        gaps.fill(prices, limit.short(gaps))
     moves = to_returns(prices, "log")
     choices = Choices.of(splits, dates, tickers, missing)
     jumps = judge_jumps(moves, missing, choices, is_daily(dates))
+    if not len(jumps.row):
+        return Repaired(moves, jumps, choices, Gaps(*[jumps.row] * 3))
 
     ticks, adjusted = (jumps.where(jumps.verdict == verdict) for verdict in ("tick", "adjust"))
     columns, which = np.unique(ticks.column, return_inverse=True)

@@ -6,7 +6,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +21,7 @@ from comove.cleaning._repair import LeftOut, repair
 from comove.cleaning._result import Returns
 from comove.cleaning._splits import Splits, check_split_keys, check_splits
 from comove.io._audit import Findings, audit_table, needs_warning
-from comove.io._compounding import Given
+from comove.io._options import Given
 from comove.io._timeline import Date, Frequency, period_ends
 from comove.runtime._checks import check_choice, check_count, check_number
 from comove.runtime._warnings import DataWarning
@@ -149,70 +149,64 @@ def clean(
     Unless ``ask_about_splits``, an unsettled split-like jump is kept and listed in the audit: at
     the edge of a window, it may be half of a bad tick.
     """
-    missing = gap_rules.unusable(quotes.values)
-    gap_rules.mark_padding(quotes.values, missing)
-    rows, trimmed = gap_rules.rows_to_keep(missing)
+    holes, tickers = gap_rules.unusable(quotes.values), quotes.tickers
+    gap_rules.mark_padding(quotes.values, holes)
+    rows, trimmed = gap_rules.rows_to_keep(holes)
     _require_rows(len(rows))
-    part = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-    raw, missing, dates, tickers = (
-        quotes.values[part],
-        missing[part],
-        quotes.dates[part],
-        quotes.tickers,
-    )
+    raw, missing, dates = quotes.values, holes, quotes.dates
+    if len(rows) < len(raw):
+        part = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+        raw, missing, dates = raw[part], missing[part], dates[part]
     ends = None if rules.frequency is None else period_ends(dates, rules.frequency)
     _require_rows(len(rows if ends is None else ends))
 
     gaps = Gaps.of(missing)
     limit = GapLimit.of(gaps, dates, len(tickers), rules.max_gap)
-    ledger = _Ledger(raw, gaps, max_left_out)
-    ledger.leave_out(gap_rules.reasons_to_leave_out(gaps.where(~limit.short(gaps)), raw))
-    columns, gaps = np.flatnonzero(ledger.kept), gaps.where(ledger.kept[gaps.column])
-    ledger.findings += gap_rules.filled_gaps(gaps, raw, limit)
+    audit = _AuditBuilder(raw, gaps, max_left_out)
+    if len(gaps.start):
+        audit.leave_out(gap_rules.reasons_to_leave_out(gaps.where(~limit.short(gaps)), raw))
+        gaps = gaps.where(audit.kept[gaps.column])
+        audit.findings += gap_rules.filled_gaps(gaps, raw, limit)
     if rules.frequency in (None, "daily"):
-        ledger.findings += gap_rules.calendars_differ(gaps, rows, np.asarray(trimmed[1].rows))
+        audit.findings += gap_rules.calendars_differ(gaps, rows, holes)
 
     # From here on the arrays hold only ``columns``. Findings go by the input's positions.
-    names, whole = tickers[columns], len(columns) == len(tickers)
-    prices = raw.copy("K") if whole else _columns(raw, columns)
-    gaps = gaps._replace(column=columns.searchsorted(gaps.column))
-    holes = missing if whole else _columns(missing, columns)
+    columns = np.flatnonzero(audit.kept)
+    if audit.kept.all():
+        prices, holes, names = raw.copy("K"), missing, tickers
+    else:
+        prices, holes, names = _columns(raw, columns), _columns(missing, columns), tickers[columns]
+        gaps = gaps._replace(column=columns.searchsorted(gaps.column))
     moves, jumps, choices, long = repair(prices, holes, gaps, limit, rules.splits, dates, names)
-    long = long.where(np.unique(long.column, return_index=True)[1])
-    text = "bad tick: with it, a gap is too long to fill"
-    ledger.leave_out([Findings("left out", text, long.start, columns[long.column])])
-    if ask_about_splits:
-        stays = ledger.kept[columns]
+    audit.note_jumps(jumps, long, columns)
+    if ask_about_splits and (len(jumps.row) or choices.named):
+        stays = audit.kept[columns]
         choices = choices._replace(named=[each for each in choices.named if stays[each.column]])
         require_settled(jumps.where(stays[jumps.column]), moves, choices, dates, names)
-    ledger.findings += _jumps_found(jumps, columns)
 
     if ends is not None:
         moves = to_returns(prices[ends], "log")
-    ledger.note_stillness(moves, columns)
-    if not (stays := ledger.kept[columns]).all():
+    audit.note_stillness(moves, columns)
+    if not (stays := audit.kept[columns]).all():
         prices, moves, names = prices[:, stays], moves[:, stays], names[stays]
-    others = np.flatnonzero(~ledger.kept)
+    others, labels = np.flatnonzero(~audit.kept), (dates.view(), tickers.view())
     rest = _columns(raw, others), _columns(missing, others)
-    left_out = LeftOut(
-        ledger.kept, prices, *rest, limit, rules.splits, dates.view(), tickers.view(), ends
-    )
+    left_out = LeftOut(audit.kept, prices, *rest, limit, rules.splits, *labels, ends)
     if ends is not None:
         prices, dates = prices[ends], dates[ends]
     if rules.kind != "log":
         moves = to_returns(prices, rules.kind)
-    found = [*quotes.findings, *trimmed, *ledger.close(rows)]
     return Returns(
-        pd.DataFrame(moves, dates[1:], names, copy=False),
+        pd.DataFrame(moves, dates[1:], names.view(), copy=False),
         rules.kind,
-        audit_table(found, quotes.dates, tickers),
-        pd.DataFrame(prices, dates, names, copy=False),
+        audit_table([*quotes.findings, *trimmed, *audit.close(rows)], quotes.dates, tickers),
+        pd.DataFrame(prices, dates.view(), names.view(), copy=False),
         rules.frequency,
         left_out,
     )
 
 
-class _Ledger:
+class _AuditBuilder:
     """The findings so far, and which stocks are still kept."""
 
     def __init__(self, raw: np.ndarray, gaps: Gaps, max_left_out: float) -> None:
@@ -223,19 +217,16 @@ class _Ledger:
         self._stocks = raw.shape[1] - np.count_nonzero(np.isnan(raw[:, empty]).all(axis=0))
         self._max_left_out = max_left_out
 
-    def leave_out(self, reasons: Iterable[Findings]) -> None:
-        """Leave some stocks out, or stop if too few would remain."""
-        for reason in reasons:
-            self.kept[reason.columns] = False
-            self.findings.append(reason)
+    def leave_out(self, reasons: Findings) -> None:
+        """Leave some stocks out, each for a reason of its own, or stop if too few would remain."""
+        self.kept[reasons.columns] = False
+        self.findings.append(reasons)
         lost = self._stocks - np.count_nonzero(self.kept)
         if lost < self._stocks and lost <= self._max_left_out * self._stocks:
             return
-        causes: Counter[str] = Counter()
-        for action, text, _, columns in self.findings:
-            if action == "left out" and columns is not None:
-                causes[str(text).partition(":")[0].lstrip("0123456789, ")] += len(columns)
-        why = "; ".join(f"{cause}: {count:,}" for cause, count in causes.most_common() if count)
+        texts = (text for each in self.findings if each.action == "left out" for text in each.text)
+        causes = Counter(text.partition(":")[0].lstrip("0123456789, ") for text in texts)
+        why = "; ".join(f"{cause}: {count:,}" for cause, count in causes.most_common())
         advice = "Choose a window in which they trade with start= and end=, or fill longer gaps"
         if lost == self._stocks:
             raise ValueError(f"every stock would be left out ({why}). {advice} with max_gap=")
@@ -244,14 +235,26 @@ class _Ledger:
             "max_gap=. To go on with the others, pass max_left_out=1"
         )
 
+    def note_jumps(self, jumps: Jumps, long: Gaps, columns: np.ndarray) -> None:
+        """List the jumps, and leave out the stocks with gaps that bad ticks made too ``long``."""
+        if not len(jumps.row):
+            return
+        long = long.where(np.unique(long.column, return_index=True)[1])
+        texts = ["bad tick: with it, a gap is too long to fill"] * len(long.start)
+        self.leave_out(Findings("left out", texts, long.start, columns[long.column]))
+        ticks, splits = jumps.verdict == "tick", jumps.verdict == "adjust"
+        for action, chosen in ("filled", ticks), ("adjusted", splits), ("kept", ~ticks & ~splits):
+            some = jumps.where(chosen)
+            self.findings.append(Findings(action, some.describe(), some.row, columns[some.column]))
+
     def note_stillness(self, moves: np.ndarray, columns: np.ndarray) -> None:
         """Leave out what never moves, and list what seldom does."""
         days, still = len(moves), (moves == 0).sum(axis=0, dtype=np.int32)
-        constant = (still == days) & self.kept[columns]
-        self.leave_out([Findings("left out", "constant price", None, columns[constant])])
-        stale = (still > days / 2) & (days >= 20)
-        texts = [f"price unchanged on {count / days:.0%} of rows" for count in still[stale]]
-        self.findings.append(Findings("kept", texts, None, columns[stale]))
+        if len(constant := columns[(still == days) & self.kept[columns]]):
+            self.leave_out(Findings("left out", ["constant price"] * len(constant), None, constant))
+        if (stale := (still > days / 2) & (days >= 20)).any():
+            texts = [f"price unchanged on {count / days:.0%} of rows" for count in still[stale]]
+            self.findings.append(Findings("kept", texts, None, columns[stale]))
         if len(still) >= 5 and still.min() >= (often := max(3, 0.01 * days)):
             shut = days - np.count_nonzero(moves.any(axis=1))
             if shut >= often:
@@ -261,19 +264,12 @@ class _Ledger:
     def close(self, input_rows: np.ndarray) -> Iterator[Findings]:
         """The findings by the input's rows. A stock that is left out has that one finding."""
         for action, text, rows, columns in self.findings:
-            rows = None if rows is None else input_rows[rows]
+            rows = None if rows is None else np.where(rows < 0, -1, input_rows[rows])
             if action != "left out" and columns is not None and not self.kept[columns].all():
                 kept = self.kept[columns]
                 text, columns = np.asarray(text, object)[kept], columns[kept]
                 rows = None if rows is None else rows[kept]
             yield Findings(action, text, rows, columns)
-
-
-def _jumps_found(jumps: Jumps, columns: np.ndarray) -> Iterator[Findings]:
-    actions = np.select([jumps.verdict == "tick", jumps.verdict == "adjust"], [0, 1], 2)
-    for code, action in enumerate(("filled", "adjusted", "kept")):
-        some = jumps.where(actions == code)
-        yield Findings(action, some.describe(), some.row, columns[some.column])
 
 
 def _columns(array: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -1,14 +1,20 @@
 """``comove analyze``: both methods, from files to a report and tables."""
 
+from __future__ import annotations
+
 import argparse
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from comove.cli import _options as options
-from comove.cli._messages import respell
 from comove.cli._output import output_folder, write_csv
 from comove.runtime._progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from comove.graph._result import Network
 
 HELP = "find the groups and shocks in files of prices, and write a report and tables"
 
@@ -21,11 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with output_folder(args) as folder:
+    with output_folder(args.out, args.files, "analyze") as folder:
         analyse(options.read_input(args), args, folder, getattr(args, "title", None))
 
 
-def analyse(prices: Any, args: argparse.Namespace, folder: Path, title: str | None) -> Any:
+def analyse(
+    prices: pd.DataFrame, args: argparse.Namespace, folder: Path, title: str | None
+) -> Network:
     """Run both methods, write their files into ``folder``, print summaries, return the network."""
     from comove.cleaning import _returns as cleaning
     from comove.graph import _fit as graph
@@ -55,5 +63,5 @@ def analyse(prices: Any, args: argparse.Namespace, folder: Path, title: str | No
         write_csv(ica.mixing.rename_axis("ticker"), folder / "mixing.csv")
         write_csv(ica.largest_shocks(groups=network.groups), folder / "shocks.csv", index=False)
         write_csv(returns.audit, folder / "audit.csv", index=False)
-    print(respell(str(returns), args.parser), network, ica, sep="\n\n", end="\n\n")
+    print(options.in_flags(str(returns), args), network, ica, sep="\n\n", end="\n\n")
     return network

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from comove.io._simulation import simulate_market
 
-    with output_folder(args) as folder:
+    with output_folder(args.out, [], "analyze") as folder:
         market = simulate_market()
         print(market)
         groups = analyse(market.prices, args, folder, "A simulated market").groups

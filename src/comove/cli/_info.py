@@ -7,8 +7,17 @@ import comove as cm
 
 HELP = "show versions, instruction sets and workers"
 
-_REQUIRED = ("numpy", "scipy", "pandas", "networkx", "python-louvain", "joblib", "plotly")
-_EXTRAS = ("scikit-learn", "skfolio", "yfinance", "pyarrow", "dask")
+_REQUIRED = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "networkx",
+    "python-louvain",
+    "joblib",
+    "plotly",
+    "pyarrow",
+)
+_EXTRAS = ("scikit-learn", "skfolio", "yfinance", "dask")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

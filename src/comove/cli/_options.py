@@ -3,15 +3,29 @@
 An option that is not given is not passed on, so every default stands once, in the library.
 """
 
+from __future__ import annotations
+
 import argparse
+import ast
+import re
+import shlex
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Options = dict[str, dict[str, Any]]
 
+# An argument as the library's messages name it, or else quoted text, which is the user's own.
+_ARGUMENT = re.compile(
+    r"""(?<![\w'"/\\.-])(?:'[^'\n]*'|(?P<name>[a-z_]+)"""
+    r"""(?:=(?P<value>"[^"]*"|'[^' ]+'|\{[^}]*\}|True|False|None|\d+(?:\.\d+)?)?|(?= must be )))"""
+)
 
-def _count_or(word: str, meaning: Any) -> Callable[[str], Any]:
-    def parse(text: str) -> Any:
+
+def _count_or(word: str, meaning: str | None) -> Callable[[str], int | str | None]:
+    def parse(text: str) -> int | str | None:
         if text.lower() == word:
             return meaning
         if not text.isdecimal():
@@ -22,12 +36,13 @@ def _count_or(word: str, meaning: Any) -> Callable[[str], Any]:
 
 
 class _Splits(argparse.Action):
-    """Gathers ``adjust``, ``AAPL=keep`` and ``AAPL@2000-09-29=keep`` into the library's dict."""
+    """Gathers ``adjust``, ``AAPL=keep`` and ``MYL@2003-01-28=3:2`` into the library's dict."""
 
     def __call__(self, parser: Any, args: Any, text: Any, flag: Any = None) -> None:
         which, _, choice = text.rpartition("=")
-        if choice not in ("adjust", "keep"):
-            raise argparse.ArgumentError(self, f"expected adjust or keep, not {choice!r}")
+        if choice not in ("adjust", "keep") and not (which and choice[:1].isdigit()):
+            expected = "adjust or keep, or for one stock a ratio such as 3:2"
+            raise argparse.ArgumentError(self, f"expected {expected}, not {choice!r}")
         ticker, _, date = which.rpartition("@")
         name = (ticker, date) if ticker else which or "*"
         args.splits = {**(getattr(args, "splits", None) or {}), name: choice}
@@ -35,7 +50,10 @@ class _Splits(argparse.Action):
 
 READING: Options = {
     "field": {"metavar": "NAME", "help": "the column of prices, in a long table or in bars"},
+    "adjust_by": {"metavar": "NAME", "help": "a column of adjustment factors or of returns"},
     "ticker_column": {"metavar": "NAME", "help": "the column of tickers, in a long table"},
+    "line_column": {"metavar": "NAME", "help": "the column of boards, series or issues"},
+    "names": {"metavar": "A,B,...", "help": "the columns' names, where there is no header"},
     "date_column": {"metavar": "NAME", "help": "the column of dates"},
     "dates": {"flag": "--no-dates", "action": "store_false", "help": "the rows have no dates"},
     "wide": {"action": "store_true", "help": "every column of numbers is a stock"},
@@ -72,7 +90,8 @@ CLEANING: Options = {
     "splits": {
         "action": _Splits,
         "metavar": "[TICKER[@DATE]=]CHOICE",
-        "help": "adjust or keep jumps that look like splits; repeat it for single stocks",
+        "help": "adjust or keep jumps that look like splits; repeat it for single stocks, "
+        "whose choice may be a ratio such as 3:2",
     },
 }
 WHOLE_SAMPLE: Options = {
@@ -112,9 +131,31 @@ def add(parser: argparse.ArgumentParser, title: str, options: Options) -> None:
     group = parser.add_argument_group(title)
     for name, settings in options.items():
         settings = dict(settings)
-        group.add_argument(
-            settings.pop("flag", "--" + name.replace("_", "-")), dest=name, **settings
-        )
+        flag = settings.pop("flag", "--" + name.replace("_", "-"))
+        action = group.add_argument(flag, dest=name, **settings)
+        parser.get_default("flags")[name] = action.option_strings
+
+
+def in_flags(text: str, args: argparse.Namespace) -> str:
+    """A message of the library's, with ``--max-gap 9`` for ``max_gap=9`` and so on."""
+
+    def spelled(match: re.Match[str]) -> str:
+        if not (flags := args.flags.get(match["name"])):
+            return match[0]
+        if match["value"] in (None, "True", "False"):
+            return flags[-1 if match["value"] == "False" else 0]
+        try:
+            value = ast.literal_eval(match["value"])
+        except (ValueError, SyntaxError):
+            return match[0]
+        words = ["none" if value is None else str(value)]
+        if isinstance(value, dict):
+            keys = ("@".join(key) if isinstance(key, tuple) else key for key in value)
+            pairs = zip(keys, value.values(), strict=True)
+            words = [f"{key}={choice}".removeprefix("*=") for key, choice in pairs]
+        return " ".join(f"{flags[0]} {shlex.quote(word)}" for word in words)
+
+    return _ARGUMENT.sub(spelled, text)
 
 
 def chosen(args: argparse.Namespace, options: Options) -> dict[str, Any]:
@@ -125,7 +166,7 @@ def chosen(args: argparse.Namespace, options: Options) -> dict[str, Any]:
 def add_input(parser: argparse.ArgumentParser) -> None:
     """Add the files, the output folder, and the options for reading and cleaning."""
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="CSV, TSV, gzip, xlsx or Parquet, or a folder"
+        "files", nargs="+", metavar="FILE", help="text, Excel, Parquet or the like, or a folder"
     )
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
     add(parser, "reading (needed only where an error asks)", READING)
@@ -139,7 +180,7 @@ def add_methods(parser: argparse.ArgumentParser) -> None:
     add(parser, "computing", COMPUTING)
 
 
-def read_input(args: argparse.Namespace) -> Any:
+def read_input(args: argparse.Namespace) -> pd.DataFrame:
     """The prices in the files that ``add_input`` took, with a line on what was read."""
     from comove.io._reading import read_prices
 

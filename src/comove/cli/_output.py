@@ -1,70 +1,97 @@
 """Writing a command's results: all of them or none, and safe to open in a spreadsheet."""
 
-import argparse
-import os
+from __future__ import annotations
+
+import csv
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from comove.runtime._files import written_together
 
-_CELLS_AT_ONCE = 100_000
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow
+
+# Commands share the names of some tables, whose headers tell whose they are.
+_HEADERS = {
+    "analyze": {"audit.csv": b"ticker,date,finding,", "groups.csv": b"ticker,group"},
+    "rolling": {"audit.csv": b"as_of,", "groups.csv": b"as_of,", "sources.csv": b"as_of,"},
+}
 
 
 @contextmanager
-def output_folder(args: argparse.Namespace) -> Iterator[Path]:
-    """Yield a folder whose files all move to ``args.out`` at the end, unless one is an input."""
-    out = Path(args.out).expanduser()
-    inputs = {Path(name).expanduser().resolve() for name in getattr(args, "files", ())}
-    if out.resolve() in inputs:
-        raise ValueError(f"{out} is being read from; choose another folder with --out")
-    with written_together(out) as folder:
+def output_folder(out: str, inputs: Iterable[str], command: str) -> Iterator[Path]:
+    """Yield a folder whose files all move to ``out`` at the end, as ``command``'s results.
+
+    It refuses to replace an input, or the results of another command.
+    """
+    target = Path(out).expanduser()
+    read = {Path(name).expanduser().resolve() for name in inputs}
+    if target.resolve() in read:
+        raise ValueError(f"{target} is being read from; choose another folder with --out")
+    for other in _HEADERS.keys() - {command}:
+        if any(begins_with(target / name, header) for name, header in _HEADERS[other].items()):
+            raise ValueError(
+                f"{target} holds the results of comove {other}, some of which this would replace; "
+                "choose another folder with --out"
+            )
+    with written_together(target) as folder:
         yield folder
         written = sorted(file.name for file in folder.iterdir())
         for name in written:
-            if out.resolve() / name in inputs:
-                raise ValueError(f"{out / name} is an input; choose another folder with --out")
-    print(f"Wrote {', '.join(written)} to {out}")
+            if target.resolve() / name in read:
+                raise ValueError(f"{target / name} is an input; choose another folder with --out")
+    print(f"Wrote {', '.join(written)} to {target}")
 
 
-def write_csv(table: Any, path: Path, *, index: bool = True) -> None:
+def begins_with(path: Path, header: bytes) -> bool:
+    """Whether there is such a file, and it begins so."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
+
+
+def write_csv(table: pd.DataFrame | pd.Series, path: Path, *, index: bool = True) -> None:
     """Write a frame or series as UTF-8 CSV, in which no text can be taken for a formula."""
     import pandas as pd
+    import pyarrow
+    from pyarrow import csv as arrow_csv
 
     frame = pd.DataFrame(table)
     frame = frame.reset_index(allow_duplicates=True) if index else frame
-    columns = [_floats_or_text(column) for _, column in frame.items()]
-    step = 1 + _CELLS_AT_ONCE // len(columns)
-    # to_csv writes the same text, but takes twice as long over each float.
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(_as_text, frame.columns)) + os.linesep)
-        for start in range(0, len(frame), step):
-            cells = [_spelled(column[start : start + step]) for column in columns]
-            file.write(os.linesep.join(map(",".join, zip(*cells, strict=True))) + os.linesep)
+    columns, special = zip(*(_as_arrow(column) for _, column in frame.items()), strict=True)
+    # Arrow writes floats ten times as fast as pandas, but quotes all text or none.
+    header = io.StringIO()
+    csv.writer(header).writerow(map(_as_text, frame.columns))
+    options = arrow_csv.WriteOptions(
+        include_header=False, quoting_style="needed" if any(special) else "none"
+    )
+    with path.open("wb") as file:
+        file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+        arrow_csv.write_csv(
+            pyarrow.table(list(columns), list(map(str, range(len(columns))))), file, options
+        )
 
 
-def _floats_or_text(column: Any) -> Any:
-    """A series as an array: of float64 if it is that, and otherwise of the text of its cells."""
-    import numpy as np
+def _as_arrow(column: pd.Series) -> tuple[pyarrow.Array, bool]:
+    """A column as numbers or as text, and whether any of its text needs quotes."""
+    import pyarrow
 
-    if column.dtype == np.float64:
-        return column.to_numpy()
+    if column.dtype.kind in "fiu":
+        return pyarrow.array(column), False
     codes, cells = column.factorize()
-    if cells.dtype.kind == "f":
-        cells = cells.to_numpy()  # An Index would spell a float32 with a float64's digits.
-    texts = map(_as_text, cells) if cells.dtype.kind == "O" else cells.astype(str).tolist()
-    return np.array([*texts, ""], object)[codes]
+    texts = list(map(_as_text, cells)) if cells.dtype.kind == "O" else cells.astype(str).tolist()
+    special = re.search(r'[",\r\n]', "".join(texts)) is not None
+    return pyarrow.array(texts, pyarrow.large_string()).take(
+        pyarrow.array(codes, mask=codes < 0)
+    ), special
 
 
-def _spelled(values: Any) -> Any:
-    if values.dtype.kind == "O":
-        return values
-    return [repr(number) if number == number else "" for number in values.tolist()]
-
-
-def _as_text(cell: Any) -> str:
+def _as_text(cell: object) -> str:
     formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    text = f"'{cell}" if formula else str(cell)
-    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",\r\n]', text) else text
+    return f"'{cell}" if formula else str(cell)

@@ -1,14 +1,10 @@
 """``comove rolling``: walk-forward refits, from files to tidy tables and a plot."""
 
 import argparse
-import io
-import re
 from pathlib import Path
-from typing import Any
 
 from comove.cli import _options as options
-from comove.cli._messages import respell
-from comove.cli._output import output_folder, write_csv
+from comove.cli._output import begins_with, output_folder, write_csv
 
 HELP = "refit window after window without looking ahead, and write tidy tables and a plot"
 
@@ -43,16 +39,19 @@ def run(args: argparse.Namespace) -> None:
     from comove import view
     from comove.history._result import tables_of
     from comove.history._rolling import rolling
+    from comove.io._members import read_members
 
     only = getattr(args, "only", None)
     tables = [name for name in tables_of(only) if name != "mixing" or "mixing" in args]
     _refuse_leftovers(Path(args.out).expanduser(), set(tables_of(None)).difference(tables))
     jade = options.chosen(args, options.JADE)
     inputs = [*args.files, *([args.members] if "members" in args else [])]
-    with output_folder(argparse.Namespace(out=args.out, files=inputs)) as folder:
+    with output_folder(args.out, inputs, "rolling") as folder:
         prices, windows = options.read_input(args), options.chosen(args, WINDOWS)
         if "members" in windows:
-            windows["members"] = _read_members(args)
+            # Its dates and its text are taken to be written as the prices' are.
+            shared = {name: options.READING[name] for name in ("dates", "dayfirst", "encoding")}
+            windows["members"] = read_members(args.members, **options.chosen(args, shared))
         if "n_components" in jade:
             windows["n_components"] = jade.pop("n_components")
         history = rolling(
@@ -65,37 +64,14 @@ def run(args: argparse.Namespace) -> None:
         for name in tables:
             write_csv(history.table(name), folder / f"{name}.csv", index=False)
         view.save(view.history(history), folder / "history.html", "comove rolling")
-        print(respell(str(history), args.parser), end="\n\n")
+        print(options.in_flags(str(history), args), end="\n\n")
 
 
 def _refuse_leftovers(out: Path, unwritten: set[str]) -> None:
     """An earlier run's table, left among this run's, would pass for one of them."""
     for path in sorted(out / f"{name}.csv" for name in unwritten):
-        if path.is_file():
-            with path.open("rb") as file:
-                if file.read(6) == b"as_of,":
-                    raise ValueError(
-                        f"{path} is an earlier run's, and this run would not replace it; remove "
-                        "it, or choose another folder with --out"
-                    )
-
-
-def _read_members(args: argparse.Namespace) -> Any:
-    """The membership file, whose dates and text are taken to be written as the prices' are."""
-    from comove.io._limits import check_bytes
-    from comove.io._reading import read_prices
-
-    path = Path(args.members).expanduser()
-    shared = {name: options.READING[name] for name in ("dates", "dayfirst", "encoding")}
-    check_bytes(path.stat().st_size)
-    content = path.read_bytes()
-    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        # The reader of prices wants numbers. In the first line, TRUE would be a ticker.
-        header, newline, rows = content.partition(b"\n")
-        content = header + newline + re.sub(rb"(?i)false", b"0", re.sub(rb"(?i)true", b"1", rows))
-    try:
-        return read_prices(io.BytesIO(content), wide=True, **options.chosen(args, shared))
-    except ValueError as error:
-        raise ValueError(
-            f"{path}: {error}. It needs a column of dates, and one of 1 and 0 for each ticker"
-        ) from None
+        if begins_with(path, b"as_of,"):
+            raise ValueError(
+                f"{path} is an earlier run's, and this run would not replace it; remove it, or "
+                "choose another folder with --out"
+            )

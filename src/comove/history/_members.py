@@ -1,57 +1,99 @@
 """Point-in-time membership: which stocks may be in the universe on each as-of date."""
 
-from typing import Any
+import os
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from comove._dates import parse_dates
-from comove._frames import as_dates, as_frame, holds_dates
-from comove.runtime._messages import listed, spell
+from comove._frames import holds_dates
+from comove.cleaning._gaps import unusable
+from comove.cleaning._quotes import Quotes
+from comove.io._audit import Findings, audit_table
+from comove.io._members import read_members
+from comove.io._tickers import find_tickers
+from comove.io._timeline import wall_clock
+from comove.panel import near_spellings
+from comove.runtime._messages import listed
+
+NO_PRICES = "a member, but it has had no price"
 
 
-def members_on(members: Any, as_of: pd.Index, tickers: pd.Index) -> np.ndarray:
-    """A mask, as-of dates x tickers, from the latest row of ``members`` on or before each date."""
+class Members(NamedTuple):
+    """``allowed`` is as-of dates x tickers. ``audits`` has each window's unpriced members."""
+
+    allowed: np.ndarray
+    audits: dict[int, pd.DataFrame]
+    warning: str = ""
+
+
+def members_on(members: Any, quotes: Quotes, as_of_rows: np.ndarray) -> Members:
+    """Membership by the latest row of ``members`` on or before each as-of date."""
+    as_of, tickers = quotes.dates[as_of_rows], quotes.tickers
     if members is None:
-        return np.broadcast_to(True, (len(as_of), len(tickers)))
-    if not hasattr(members, "columns"):
-        raise ValueError(
-            f"members must be a frame of dates x tickers, not {type(members).__name__}"
-        )
-    frame = as_frame(members)
-    if frame.empty or not frame.columns.isin(tickers).any():
+        return Members(np.broadcast_to(True, (len(as_of), len(tickers))), {})
+    frame = _as_flags(members, holds_dates(as_of))
+    names = frame.columns.tolist()
+    columns = find_tickers(names, tickers)
+    if (columns < 0).all():
         raise ValueError(
             f"members has none of the tickers ({listed(map(repr, tickers), 3)}) as a column; its "
-            f"columns are {listed(map(repr, frame.columns), 3) or 'none'}"
+            f"columns are {listed(map(repr, names), 3)}"
         )
     dates, wanted = _comparable(frame.index, as_of)
-    if dates.has_duplicates:
-        raise ValueError(f"members has more than one row for {spell(dates[dates.duplicated()][0])}")
-    order = dates.argsort()
-    known = dates[order].searchsorted(wanted, side="right")
-    # The row and the column of False serve dates before the first, and tickers that are absent.
-    flags = np.pad(_flags(frame)[order], [(1, 0), (0, 1)])
-    return flags[np.ix_(known, frame.columns.get_indexer(tickers))]
+    # The row of False serves the dates before the first.
+    flags = np.pad(frame.to_numpy(), [(1, 0), (0, 0)])[dates.searchsorted(wanted, side="right")]
+    allowed = np.zeros((len(as_of), len(tickers) + 1), bool)
+    np.logical_or.at(allowed.T, columns, flags.T)
+
+    # A member that has yet to list is recorded as one that is not there, or that would look ahead.
+    missing = unusable(quotes.values)
+    first = np.append(
+        np.where(missing.all(axis=0), len(missing), missing.argmin(axis=0)), len(missing)
+    )
+    unpriced = flags & (first[columns] >= as_of_rows[:, None])
+    if not len(ever := np.flatnonzero(unpriced.any(axis=0))):
+        return Members(allowed[:, :-1], {})
+    others = tickers.delete(columns[columns >= 0]).tolist()
+    texts = np.full(len(names), "", object)
+    texts[ever] = [NO_PRICES + near_spellings([names[at]], others) for at in ever]
+    audits = {
+        window: audit_table(
+            [Findings("left out", texts[row], None, np.flatnonzero(row))], as_of, frame.columns
+        )
+        for window, row in enumerate(unpriced)
+        if row.any()
+    }
+    absent = [names[at] for at in ever]
+    warning = (
+        f"Some members have no prices: {listed(absent)}{near_spellings(absent, others) or '.'}"
+    )
+    return Members(allowed[:, :-1], audits, warning)
+
+
+def _as_flags(members: Any, dated: bool) -> pd.DataFrame:
+    if not (
+        isinstance(members, str | os.PathLike)
+        or hasattr(members, "columns")
+        or hasattr(members, "read")
+    ):
+        raise ValueError(
+            f"members must be a file or a frame of dates x tickers, not {type(members).__name__}"
+        )
+    rows = None
+    if isinstance(members, pd.DataFrame) and not dated:
+        if holds_dates(members.index):
+            raise ValueError("members and the prices must both have dates down their rows")
+        members = members.sort_index()
+        rows, members = members.index, members.reset_index(drop=True)
+    flags = read_members(members, dates=dated)
+    return flags if rows is None else flags.set_axis(rows)
 
 
 def _comparable(dates: pd.Index, as_of: pd.Index) -> tuple[pd.Index, pd.Index]:
     """Both as instants if both have a time zone, and otherwise as the clock on the wall."""
-    if holds_dates(dates) != holds_dates(as_of):
-        raise ValueError("members and the prices must both have dates down their rows")
     if not holds_dates(as_of):
         return dates, as_of
-    dates = as_dates(dates)
     if dates.tz is not None and getattr(as_of, "tz", None) is not None:
         return dates.tz_convert(as_of.tz).as_unit("us"), as_of.as_unit("us")
-    return parse_dates(dates).clock.as_unit("us"), parse_dates(as_of).clock.as_unit("us")
-
-
-def _flags(frame: pd.DataFrame) -> np.ndarray:
-    wrong = (frame.notna() & ~frame.isin([0, 1, False, True])).to_numpy(bool)
-    if wrong.any():
-        row, column = np.argwhere(wrong)[0]
-        raise ValueError(
-            f"members must hold True and False, or 1 and 0, but {frame.columns[column]} has "
-            f"{frame.iloc[row, column]} on {spell(frame.index[row])}"
-        )
-    return frame.isin([1, True]).to_numpy(bool)
+    return wall_clock(dates).as_unit("us"), wall_clock(as_of).as_unit("us")

@@ -22,7 +22,8 @@ from comove.history._schedule import Schedule, plan_windows, trading_days
 from comove.history._window import Task
 from comove.ica._jade.options import JadeOptions
 from comove.ica._options import Options
-from comove.io._compounding import Given
+from comove.io._audit import needs_warning
+from comove.io._options import Given
 from comove.io._timeline import Frequency
 from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_choice
@@ -73,9 +74,9 @@ def rolling(
         Run one method. By default both JADE and the network run.
     expanding : bool
         Start every window at the first row.
-    members : DataFrame of bool, dates x tickers, optional
+    members : DataFrame of bool, dates x tickers, or a file of one, optional
         Who may be in the universe. Each row holds from its date until the next; an absent ticker
-        or a missing value means no.
+        or a missing value means no. A member with no prices is named in a warning and the audit.
     n_components : int or "auto"
         See :func:`comove.jade`.
     jade, network : dict, optional
@@ -111,7 +112,7 @@ def rolling(
     quotes, panel_audit = trading_days(as_quotes(data, given, start, end))
     schedule = plan_windows(quotes.dates, window, step, expanding, frequency)
     rows, first, last, until = schedule
-    allowed = members_on(members, quotes.dates[rows[last]], quotes.tickers)
+    allowed, unpriced, warning = members_on(members, quotes, rows[last])
     _require_room(schedule, allowed, options)
     _settle_splits(quotes, allowed, rules)
 
@@ -123,11 +124,12 @@ def rolling(
 
     ledger = HistoryBuilder(quotes, schedule, methods)
     with serial_blas, Progress("Windows", len(last), progress) as bar:
-        for outcome in run_windows(task, len(last), workers):
+        for at, outcome in enumerate(run_windows(task, len(last), workers)):
+            outcome.audits += [unpriced[at]] if at in unpriced else []
             ledger.add(outcome)
             bar.advance()
     history = ledger.close(panel_audit)
-    _report(history)
+    _report(history, warning)
     return history
 
 
@@ -196,18 +198,21 @@ def _settle_splits(quotes: Quotes, allowed: np.ndarray, rules: Rules) -> None:
         warnings.warn(text, DataWarning, stacklevel=3)
 
 
-def _report(history: History) -> None:
+def _report(history: History, of_members: str) -> None:
     problems = history.problems()
     if history.matches.empty and len(history.failures):
         raise ValueError(problems[0])
     if problems:
         warnings.warn(". ".join(problems), WindowWarning, stacklevel=3)
-    if len(history.audit):
-        distinct = history.audit.drop_duplicates(["ticker", "date", "action"])
+    if needs_warning(history.audit):
+        distinct = history.audit.query("action != 'read'").drop_duplicates(
+            ["ticker", "date", "action"]
+        )
         counts = distinct["action"].value_counts()
         found = ", ".join(f"{count:,} {action}" for action, count in counts.items())
         warnings.warn(
-            f"Cleaning the windows found faults or oddities: {found}. The audit has the details.",
+            f"{of_members} Cleaning the windows found faults or oddities: {found}. The audit has "
+            "the details.".lstrip(),
             DataWarning,
             stacklevel=3,
         )

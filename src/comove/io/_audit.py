@@ -5,6 +5,7 @@ many rows at a time. Both end in one table, the audit.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ class Note(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """Audit rows that share an action. Rows and columns are positions, or None for "all"."""
+    """Audit rows that share an action. Rows and columns are positions, or None or -1 for "all"."""
 
     action: str
     text: str | Sequence[str] | np.ndarray
@@ -93,8 +94,8 @@ def audit_table(findings: Iterable[Findings], dates: pd.Index, tickers: pd.Index
                 (
                     np.full(count, -1) if rows is None else rows,
                     np.full(count, -1) if columns is None else columns,
-                    np.full(count, text, object),
-                    np.full(count, action, object),
+                    np.broadcast_to(np.asarray(text, object), count),
+                    np.broadcast_to(np.asarray(action, object), count),
                 )
             )
     rows, columns, texts, actions = map(np.concatenate, zip(*parts, strict=True))
@@ -115,23 +116,25 @@ def audit_table(findings: Iterable[Findings], dates: pd.Index, tickers: pd.Index
 
 def needs_warning(audit: pd.DataFrame) -> bool:
     """Whether an audit holds more than a note of what was read."""
-    return bool(len(audit)) and bool((audit["action"].to_numpy(object) != "read").any())
+    return bool(len(audit)) and any(action != "read" for action in audit["action"].array)
 
 
 def summarize(audit: pd.DataFrame) -> str:
     """An audit in a few sentences."""
-    tickers, findings, actions = (audit[name].to_numpy(object) for name in audit.columns[[0, 2, 3]])
+    codes, names = audit["action"].factorize()
+    rows = defaultdict(list, {name: np.flatnonzero(codes == at) for at, name in enumerate(names)})
+    tickers, findings = audit["ticker"].to_numpy(), audit["finding"].array
     clauses = []
     for action, (one, many) in _PHRASES.items():
-        if count := np.count_nonzero(actions == action):
+        if count := len(rows[action]):
             clauses.append(one if count == 1 else many.format(count))
             if action == "left out":
-                clauses[-1] += f" ({listed(sorted(map(str, tickers[actions == action])), 5)})"
+                clauses[-1] += f" ({listed(sorted(map(str, tickers[rows[action]])), 5)})"
     cleaning = " and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
     sentences = [f"Cleaning {cleaning}." if clauses else "The data needed no cleaning."]
-    if CALENDARS_DIFFER in findings:
+    if (findings == CALENDARS_DIFFER).any():
         sentences.append(f"{CALENDARS_DIFFER}.")
-    if quoted := [at for action in _QUOTED for at in np.flatnonzero(actions == action)]:
+    if quoted := [at for action in _QUOTED for at in rows[action]]:
         shown = [
             (f"{findings[at][:97]}..." if len(findings[at]) > 100 else findings[at])
             + ("" if tickers[at] is None else f" ({tickers[at]})")

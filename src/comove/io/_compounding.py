@@ -1,31 +1,35 @@
 """Telling returns from prices, and compounding returns into prices that can be cleaned."""
 
-from typing import Literal, get_args
-
 import numpy as np
 import pandas as pd
 
-from comove._kinds import to_prices
+from comove._kinds import Kind, to_prices
+from comove.io._numerals import RETURN_CODES
+from comove.io._options import Given, Unsettled
 from comove.io._timeline import label_before
-from comove.runtime._checks import check_choice
 
-Given = Literal["prices", "simple", "log", "percent", "log_percent"]
-GIVEN = get_args(Given)
-# How Ken French's library marks a missing return.
-_MISSING_MARKS = (-99.99, -999)
 _SAMPLE = 5_000
 
 
-def as_prices(values: np.ndarray, dates: pd.Index, given: str) -> tuple[np.ndarray, pd.Index]:
-    """Prices as they are, or returns compounded from 100, once they look like what is ``given``."""
-    if check_choice(given, "given", GIVEN) == "prices":
+def checked(values: np.ndarray, given: Given) -> np.ndarray:
+    """Values that look like what is ``given``, with NaN for vendors' codes for a missing return."""
+    if given == "prices":
         _refuse_returns(_sample(values))
+        return values
+    # In percent, CRSP's -66 could be a return.
+    codes = [code for code in RETURN_CODES if code < -99 or not given.endswith("percent")]
+    if (values <= max(codes)).any():
+        values = np.where(np.isin(values, codes), np.nan, values)
+    _refuse_other_units(_sample(values), given)
+    return values
+
+
+def as_prices(values: np.ndarray, dates: pd.Index, given: Given) -> tuple[np.ndarray, pd.Index]:
+    """``checked`` prices as they are, or returns compounded from 100."""
+    if given == "prices":
         return values, dates
-    moves = np.where(np.isin(values, _MISSING_MARKS), np.nan, values)
-    _refuse_other_units(_sample(moves), given)
-    if given.endswith("percent"):
-        moves /= 100
-    kind = "log" if given.startswith("log") else "simple"
+    moves = values / (100 if given.endswith("percent") else 1)
+    kind: Kind = "log" if given.startswith("log") else "simple"
 
     # A blank first row, as pct_change leaves, is the date of the first prices.
     if np.isnan(moves[0]).all():
@@ -53,11 +57,12 @@ def _refuse_returns(sample: np.ndarray) -> None:
     # Vendors write 0, -1 or -999 for a missing price, so only varied negative values count.
     known = sample[np.isfinite(sample) & (sample != 0)]
     negative = known[known < 0]
-    if len(negative) > 0.2 * len(known) and len(np.unique(negative)) > 2:
-        raise ValueError(
+    if len(negative) > 0.2 * len(known) and len(np.unique(negative)) > 2 and _changes_sign(sample):
+        raise Unsettled(
             f"these look like returns, not prices: {len(negative) / len(known):.0%} of the values "
             'are negative. Say which they are with given="simple" (0.01 is 1%), given="log", '
-            'given="percent" (1 is 1%) or given="log_percent"'
+            'given="percent" (1 is 1%) or given="log_percent"',
+            given="simple",
         )
     if len(sample) >= 30 and _centred_on_one(known):
         # A price wanders off from its mean. One plus a return crosses 1 about every other day.
@@ -67,6 +72,12 @@ def _refuse_returns(sample: np.ndarray) -> None:
                 "these look like gross returns, not prices: they keep crossing 1. Subtract 1, "
                 'and pass given="simple"'
             )
+
+
+def _changes_sign(sample: np.ndarray) -> bool:
+    """Whether signs often change from row to row. An adjusted price stays negative for years."""
+    products = np.sign(sample[1:]) * np.sign(sample[:-1])
+    return bool(np.sum(products < 0) >= 0.15 * np.sum(np.abs(products) > 0))
 
 
 def _centred_on_one(values: np.ndarray) -> bool:
@@ -86,6 +97,7 @@ def _refuse_other_units(sample: np.ndarray, given: str) -> None:
         return
     if np.median(np.abs(known)) > 0.3 or np.count_nonzero(known < -1) > 2 + 0.01 * len(known):
         percent = "percent" if given == "simple" else "log_percent"
-        raise ValueError(
-            f'these returns are too large to be fractions; if 1 means 1%, pass given="{percent}"'
+        raise Unsettled(
+            f'these returns are too large to be fractions; if 1 means 1%, pass given="{percent}"',
+            given=percent,
         )

@@ -17,6 +17,12 @@ def check_bytes(size: int) -> None:
     require_memory(6 * size, f"Reading {size / 1e6:,.0f} MB")
 
 
+def check_files(count: int) -> None:
+    """Refuse too many files, or none."""
+    if not 0 < count <= MAX_FILES:
+        raise ValueError(f"from 1 to {MAX_FILES:,} files can be read, not {count:,}")
+
+
 def check_shape(rows: int, columns: int, copies: int = 3) -> None:
     """Refuse a table past the limits, or of which memory cannot hold ``copies``."""
     if columns > MAX_STOCKS:

@@ -1,22 +1,34 @@
 """Numbers as people write them: with decimal commas, grouped digits and currency signs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Number
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-_MARKS = (
-    *("", "-", "--", "---", ".", "..", "?", "\u2013", "\u2014", "NA", "N/A", "N.A.", "NaN", "ND"),
-    *("null", "None", "<NA>", "#N/A", "#N/A N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"),
-)
+from comove.io._options import Unsettled
+from comove.io._vendors import every
+
+# How to read a column. In a "lenient" one, what is not a number is missing.
+Reading = Literal["prices", "returns", "percent", "flags", "lenient"]
+
+_LETTERS = [mark for mark in every("marks") if len(mark) == 1 and mark.isalpha()]
+RETURN_CODES = [float(mark) for mark in every("marks") if re.fullmatch(r"-\d[\d.]*", mark)]
+_PREFIXES = tuple(mark[:-1] for mark in every("marks") if mark.endswith("*"))
 MISSING = frozenset(
-    spelling for mark in _MARKS for spelling in (mark, mark.lower(), mark.upper(), mark.title())
+    spelling
+    for mark in ("", "#N/A N/A", *every("marks"))
+    if mark not in _LETTERS and not re.match(r"-\d", mark)
+    for word in [mark.removesuffix("*")]
+    for spelling in (word, word.lower(), word.upper(), word.title())
 )
+_FLAGS = dict.fromkeys(("true", "yes", "y", "t", "x", "wahr", "vrai", "verdadero"), 1.0)
+_FLAGS |= dict.fromkeys(("false", "no", "n", "f", "falsch", "faux", "falso"), 0.0)
 _CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹₩₽₺₪฿₫]|[A-Z]{3}|GB[px]|kr\.?|zł|Kč|Ft|Rs\.?|Rp|円|元)"
 _LOOKS_LIKE = re.compile(
-    rf"[-+\u2212(]?{_CURRENCY}?\s?[-+]?[.,]?\d[\d.,'\u2019\s]*(?:[eE][-+]?\d+)?(?:{_CURRENCY}|%)?\)?"
+    rf"[-+\u2212(]?{_CURRENCY}?\s?[-+]?[.,]?\d[\d.,'\u2019\s]*(?:[eE][-+]?\d+)?(?:{_CURRENCY}|%)?[-)]?"
 )
 _DECORATION = f"^([-+(]?) ?{_CURRENCY}|{_CURRENCY}$|[ '\u2019]"
 
@@ -31,6 +43,11 @@ def _proof(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _PROOFS = {".": _proof(".", ","), ",": _proof(",", ".")}
+
+
+def is_missing(text: str) -> bool:
+    """Whether some text is empty, or a mark for a missing value."""
+    return text in MISSING or text.startswith(_PREFIXES)
 
 
 def looks_like_number(text: str) -> bool:
@@ -52,77 +69,71 @@ def holds_numbers(column: pd.Series) -> bool:
     if column.dtype.kind in "fiu":
         return True
     cells = [str(cell).strip() for cell in column.dropna().unique()[:50]]
-    known = [cell for cell in cells if cell not in MISSING]
+    known = [cell for cell in cells if not is_missing(cell)]
     return 2 * sum(map(looks_like_number, known)) >= len(known)
 
 
 def to_numbers(
-    table: pd.DataFrame, columns: list[int], names: list[str], decimal: str | None, percent: bool
+    cells: np.ndarray, decimal: str | None, reading: Reading, where: Callable[[int], str]
 ) -> np.ndarray:
-    """Some columns as a new float64 array, or a ValueError that names a cell that is no number.
-
-    The table, whose columns are labelled by position, loses its text.
-    """
-    # pandas keeps each column of a file apart, and takes far longer to select or drop one than
-    # to convert them all, so the others are overwritten instead.
-    others = {
-        at: table[at] for at, dtype in enumerate(table.dtypes.tolist()) if dtype.kind not in "fiu"
-    }
-    for at in others:
-        table[at] = np.nan
-    values = table.to_numpy(np.float64, copy=True)
-    run = columns == list(range(columns[0], columns[-1] + 1))
-    values = values[:, columns[0] : columns[-1] + 1] if run else values[:, columns]
-    written = [position for position, at in enumerate(columns) if at in others]
-    if not written:
-        return values
-    text = [others[columns[position]].to_numpy(object) for position in written]
-    codes, cells = pd.factorize(np.concatenate(text))
+    """Cells of any type as float64, or a ValueError that says ``where`` one is no number."""
+    codes, distinct = pd.factorize(cells)
     # A workbook's own numbers need no parsing, even where others in their column are text.
+    flags = reading == "flags"
     typed = np.array(
-        [isinstance(cell, Number) and not isinstance(cell, bool) for cell in cells], bool
+        [isinstance(cell, Number) and (flags or not isinstance(cell, bool)) for cell in distinct],
+        bool,
     )
-    numbers = np.full(len(cells) + 1, np.nan)
-    numbers[:-1][typed] = cells[typed]
-    numbers[:-1][~typed], wrong = _parse(pd.Index(cells[~typed]).astype(str), decimal, percent)
-    if wrong.any():
-        code = np.flatnonzero(~typed)[wrong.argmax()]
-        name = names[columns[written[(codes == code).argmax() // len(table)]]]
-        cell = str(cells[code]).strip()
-        advice = (
-            'for returns, pass given="percent"' if "%" in cell else "correct or empty that cell"
+    numbers = np.full(len(distinct) + 1, np.nan)
+    numbers[:-1][typed] = distinct[typed]
+    text = pd.Index(distinct[~typed], dtype=object).astype(str)
+
+    def place(at: int) -> str:
+        return where(int((codes == np.flatnonzero(~typed)[at]).argmax()))
+
+    numbers[:-1][~typed], wrong = (
+        _parse(text, decimal, reading, place) if len(text) else (0, typed[:0])
+    )
+    if wrong.any() and reading != "lenient":
+        cell = text[at := int(wrong.argmax())].strip()
+        fault = (
+            f"{cell[:60]!r} in {place(at)} is not {'TRUE, FALSE, 1 or 0' if flags else 'a number'}"
         )
-        raise ValueError(f"{cell[:60]!r} in column {name!r} is not a number; {advice}")
-    values[:, written] = numbers[codes].reshape((len(table), -1), order="F")
-    return values
+        if cell.endswith("%") and not flags:
+            raise Unsettled(f'{fault}; for returns, pass given="percent"', given="percent")
+        raise ValueError(f"{fault}; correct or empty that cell")
+    return numbers[codes]
 
 
-def _parse(cells: pd.Index, decimal: str | None, percent: bool) -> tuple[np.ndarray, np.ndarray]:
+def _parse(
+    cells: pd.Index, decimal: str | None, reading: Reading, place: Callable[[int], str]
+) -> tuple[np.ndarray, np.ndarray]:
     """Text as numbers, and which cells are neither numbers nor marks for a missing one."""
     if not "".join(cells.tolist()).isascii():
         cells = cells.str.normalize("NFKC").str.replace("\u2212", "-")
     cells = cells.str.strip()
-    missing = cells.isin(MISSING)
+    missing = cells.isin(MISSING) | cells.str.startswith(_PREFIXES)
+    if reading in ("returns", "percent"):
+        missing |= cells.str.lstrip(".").str.upper().isin(_LETTERS)  # SAS and Stata add the point.
     text = cells.where(~missing, "").str.replace(_DECORATION, r"\1", regex=True)
-    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    if percent:
+    text = text.str.replace(r"^\((.*)\)$|^(\d.*)-$", r"-\1\2", regex=True)
+    if reading in ("percent", "lenient"):
         text = text.str.removesuffix("%")
-    decimal = decimal or decimal_mark(text[:100_000].tolist()) or _refuse_ambiguous(text)
-    group = "," if decimal == "." else "."
+    decimal = decimal or decimal_mark(text[:100_000].tolist())
+    # With no proof of a decimal mark, either serves, unless some number has a mark in it.
+    if not decimal and reading != "lenient":
+        for at in np.flatnonzero(text.str.fullmatch(r"[-+]?\d+[.,]\d{3}"))[:1]:
+            raise Unsettled(
+                f"{text[at]!r} in {place(at)} can be a fraction or some thousands, and no other "
+                'number settles it; give the decimal mark with decimal="." or decimal=","',
+                decimal=".",
+            )
+    decimal, group = (",", ".") if decimal == "," else (".", ",")
     # Groups have three digits, or two in India. Anything else is some other decimal mark.
     grouped = rf"[-+]?[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}(?:[{decimal}]\d*)?"
     sound = ~text.str.contains(group, regex=False) | text.str.fullmatch(grouped)
     text = text.where(sound, "").str.replace(group, "").str.replace(decimal, ".")
     numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
+    if reading == "flags":
+        numbers = np.where(np.isnan(numbers), cells.str.lower().map(_FLAGS).astype(float), numbers)
     return numbers, np.isnan(numbers) & ~missing
-
-
-def _refuse_ambiguous(text: pd.Index) -> str:
-    """With no proof of a decimal mark, either serves, unless some number has a mark in it."""
-    marked = text[text.str.fullmatch(r"[-+]?\d+[.,]\d{3}")]
-    if len(marked):
-        raise ValueError(
-            f"{marked[0]!r} can be a fraction or some thousands, and no other number settles it; "
-            'give the decimal mark with decimal="." or decimal=","'
-        )
-    return "."

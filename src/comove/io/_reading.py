@@ -1,54 +1,79 @@
-"""Reading prices from the files that people have."""
+"""Reading prices from the files and frames that people have."""
 
-import os
-from collections import Counter
-from collections.abc import Iterable
-from functools import reduce
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from comove._frames import as_pandas
-from comove.io import _limits as limits
-from comove.io._compounding import as_prices
-from comove.io._hints import Hints
-from comove.io._layouts import Block, arrange
-from comove.io._tables import SUFFIXES, read_table, table_of
-from comove.io._timeline import clash, disagree
-from comove.runtime._messages import listed
+from comove.io._audit import Note, attach_notes, attached_notes
+from comove.io._blocks import Block, join, main_lines
+from comove.io._compounding import as_prices, checked
+from comove.io._evidence import best_prices
+from comove.io._files import File, Source, is_frame, list_files, unpack
+from comove.io._grids import FrameGrid, Grid, NotText, grids_of
+from comove.io._headers import NoTable
+from comove.io._layouts import arrange
+from comove.io._options import Decimal, Given, Hints, located, settled
+from comove.io._ordering import merge_periods
+from comove.io._sessions import Clock
+from comove.io._table import tables_of
 from comove.runtime._progress import Progress
 
-_UNNAMED_STOCK = "price"
+ALL_STOCKS = Note("read", "every column of numbers is a stock, as was asked")
+
+
+class Wide(NamedTuple):
+    """Values, days x stocks, with one row a date, oldest first, and the record of reading them."""
+
+    values: np.ndarray
+    dates: pd.Index
+    tickers: pd.Index
+    notes: list[Note]
+    field: str = ""
+    clock: Clock | None = None
 
 
 def read_prices(
-    source: Any,
+    source: Source,
     *,
     field: str | None = None,
+    adjust_by: str | None = None,
     ticker_column: str | None = None,
+    line_column: str | None = None,
     date_column: str | None = None,
+    names: Sequence[str] | None = None,
     dates: bool = True,
     wide: bool = False,
     dayfirst: bool | None = None,
     date_format: str | None = None,
-    decimal: str | None = None,
+    decimal: Decimal | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    given: str = "prices",
+    given: Given = "prices",
 ) -> pd.DataFrame:
-    """Read prices from CSV, TSV, gzip, xlsx or Parquet, in any usual layout.
+    """Read prices from text, Excel, Parquet, Feather, Stata or SAS files, in any usual layout.
 
-    The layout may be wide, long (date, ticker, price), yfinance's, or one file of bars a stock,
-    which is named after its file. Adjusted closes are preferred to closes, stock by stock. No
-    option is needed unless an error asks for it. Gaps and faults are left for ``returns``.
+    The layout may be wide, long (date, ticker, price), yfinance's, a column of dates for each
+    stock, or one file of bars a stock, which is named after its file. An adjusted close, returns
+    or adjustment factors beat a bare close, stock by stock. No option is needed unless an error
+    asks for it. Gaps and faults are left for :func:`returns`.
 
     Parameters
     ----------
     source : path, folder, list of them, open file, or pandas or polars DataFrame
-    field, ticker_column, date_column : str, optional
-        The names of the columns that hold the prices, the tickers and the dates.
+        Files may be compressed with gzip, bzip2 or xz, or lie in a zip or tar archive.
+    field : str, optional
+        The column of prices, which is then read as it stands.
+    adjust_by : str, optional
+        A column of adjustment factors or of returns, under a name that comove does not know.
+    ticker_column, line_column, date_column : str, optional
+        The columns that give each row's stock, its board, series or issue, and its date.
+    names : list of str, optional
+        The columns' names, where there is no header. One string may have commas between them.
     dates : bool
         False if there are no dates. The rows are then numbered, and taken to be oldest first.
     wide : bool
@@ -70,18 +95,35 @@ def read_prices(
     -------
     DataFrame, days x stocks
         Float64, oldest first, with tickers as text and NaN where there is no price.
-        ``attrs["field"]`` says which field was read, if the layout had fields.
+        ``attrs["field"]`` says which fields were read, if the layout had fields. ``attrs["audit"]``
+        records in JSON what was chosen or left out, and :func:`returns` puts that in its audit.
 
     Raises
     ------
     ValueError
-        If a file is malformed, ambiguous or past the limits. The message names the file, the cause
-        and the option that settles it.
+        If a file is malformed, ambiguous or past the limits. The message names the file, the line,
+        the cause and every option that is needed.
+
+    Examples
+    --------
+    >>> import io
+    >>> import comove as cm
+    >>> text = '''datadate,tic,prccd,ajexdi
+    ... 20240102,ABC,100,2
+    ... 20240103,ABC,51,1
+    ... '''
+    >>> prices = cm.read_prices(io.StringIO(text))
+    >>> prices["ABC"].round(6).tolist(), prices.attrs["field"]
+    ([50.0, 51.0], 'prccd adjusted by ajexdi')
     """
+    names = names.split(",") if isinstance(names, str) else names
     hints = Hints(
         field=field,
+        adjust_by=adjust_by,
         ticker_column=ticker_column,
+        line_column=line_column,
         date_column=date_column,
+        names=None if names is None else tuple(str(name).strip() for name in names),
         dates=dates,
         wide=wide,
         dayfirst=dayfirst,
@@ -91,111 +133,93 @@ def read_prices(
         sheet=sheet,
         given=given,
     )
-    if hasattr(source, "read") and not hasattr(source, "columns"):
-        block = arrange(read_table(source, hints), hints, _UNNAMED_STOCK)
-    elif isinstance(source, str | os.PathLike) or not _is_frame(source):
-        block = _read_files(_files(source), hints)
-    else:
-        block = read_frame(as_pandas(source), hints)
-    values, index = as_prices(block.values, block.dates, given)
-    if np.isnan(values[-1]).all() and np.isnan(values).all():
+    return read_table(source, hints)
+
+
+def read_table(source: Source, hints: Hints) -> pd.DataFrame:
+    """What ``read_prices`` gives, for options that are checked already."""
+    frame = as_pandas(source) if is_frame(source) else None
+    files, notes = list_files(source) if frame is None else ([], attached_notes(frame))
+
+    def read(hints: Hints) -> Wide:
+        table = _finish(_read_files(files, hints)) if frame is None else read_frame(frame, hints)
+        if hints.flags:
+            return table
+        values, dates = as_prices(checked(table.values, hints.given), table.dates, hints.given)
+        return table._replace(values=values, dates=dates)
+
+    values, dates, tickers, own, field, _ = settled(read, hints)
+    if not hints.flags and np.isnan(values[-1]).all() and np.isnan(values).all():
         raise ValueError("there are no prices: every cell is empty or marked as missing")
-    index = pd.DatetimeIndex(index, freq=None, name="date") if dates else pd.RangeIndex(len(index))
-    prices = pd.DataFrame(values, index, pd.Index(block.tickers), copy=not values.flags.writeable)
-    if record := _fields_used(block):
-        prices.attrs["field"] = record
+    dates = (
+        pd.DatetimeIndex(dates, freq=None, name="date")
+        if hints.dates
+        else pd.RangeIndex(len(dates))
+    )
+    prices = pd.DataFrame(
+        values, dates, tickers, copy=frame is not None or not values.flags.writeable
+    )
+    if field:
+        prices.attrs["field"] = field
+    attach_notes(prices, [*notes, *own, *[ALL_STOCKS] * hints.wide])
     return prices
 
 
-def read_frame(frame: pd.DataFrame, hints: Hints) -> Block:
+def read_frame(frame: pd.DataFrame, hints: Hints, clock: Clock | None = None) -> Wide:
     """The values in a frame of any layout."""
-    return arrange(table_of(frame, hints), hints, _UNNAMED_STOCK)
+    return _finish(_read_grids([FrameGrid(frame)], hints, "price", clock))
 
 
-def _is_frame(source: Any) -> bool:
-    numbers = isinstance(source, pd.Series) and source.dtype.kind in "fiu"  # Not one of paths.
-    return numbers or hasattr(source, "collect") or hasattr(source, "columns")
+def _read_grids(
+    grids: Sequence[Grid], hints: Hints, stock: str, clock: Clock | None = None
+) -> Block:
+    tables = tables_of(grids, hints)
+    blocks = [arrange(table, hints, stock, clock) for table in tables]
+    return join(blocks, [f"column {table.header.offset + 1}" for table in tables])
 
 
-def _files(source: Any) -> list[Path]:
-    files: list[Path] = []
-    several = isinstance(source, Iterable) and not isinstance(source, str | bytes)
-    for name in source if several else [source]:
-        if not isinstance(name, str | os.PathLike):
-            raise ValueError(
-                "expected a path, a list of paths, an open file or one frame, not "
-                + type(source).__name__
-                + (f" of {type(name).__name__}" if several else "")
-            )
-        path = Path(name).expanduser()
-        if not path.is_dir():
-            files.append(path)
-            continue
-        # Excel and macOS leave files of their own beside the ones they open.
-        inside = [file for file in path.iterdir() if not file.name.startswith((".", "~$"))]
-        inside = [file for file in inside if file.suffix.lower() in SUFFIXES and file.is_file()]
-        if not inside:
-            raise ValueError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
-        files += sorted(inside, key=_stock_name)
-    if not 0 < len(files) <= limits.MAX_FILES:
-        raise ValueError(f"from 1 to {limits.MAX_FILES:,} files can be read, not {len(files):,}")
-    return files
-
-
-def _stock_name(path: Path) -> str:
-    while path.suffix.lower() in SUFFIXES:
-        path = path.with_suffix("")
-    return path.name
-
-
-def _read_files(files: list[Path], hints: Hints) -> Block:
-    blocks = []
-    with Progress("Reading", len(files)) as progress:
-        for file in files:
+def _read_files(sources: list[Path | File], hints: Hints) -> Block:
+    blocks, names, skipped = [], [], []
+    with Progress("Reading", len(sources)) as progress:
+        for source in sources:
+            name = source.name if isinstance(source, File) else str(source)
             try:
-                blocks.append(arrange(read_table(file, hints), hints, _stock_name(file)))
+                for file in unpack(source):
+                    name = file.name if file.member or not name else name
+                    try:
+                        blocks.append(_read_grids(grids_of(file, hints), hints, file.stock))
+                        names.append(name)
+                    except (NoTable, NotText) as error:
+                        # Vendors put a licence or a list of fields beside the data.
+                        if not file.member or "names" in getattr(error, "trial", ()):
+                            raise
+                        skipped.append((name, error))
             except ValueError as error:
-                raise ValueError(f"{file}: {error}") from None
+                raise (located(error, name) if name else error) from None
             progress.advance()
-    return blocks[0] if len(blocks) == 1 else _join(blocks, files)
+    if not blocks:
+        raise located(skipped[0][1], skipped[0][0])
+    if len(blocks) > 1:
+        blocks = [_with_file_named(block, name) for block, name in zip(blocks, names, strict=True)]
+    if skipped:
+        files = ", ".join(Path(name).name for name, _ in skipped)
+        blocks[0].notes.append(Note("ignored", f"files left out, with no dated prices: {files}"))
+    return join(blocks, names)
 
 
-def _join(blocks: list[Block], files: list[Path]) -> Block:
-    """Several files as one. They may divide the stocks, the dates or both, and may overlap."""
-    zones = {str(getattr(block.dates, "tz", None)) for block in blocks}
-    if len(zones) > 1 and "None" in zones:
-        raise ValueError(
-            "some files' times have a time zone and some have none, so cannot be joined"
-        )
-    if (
-        isinstance(blocks[0].dates, pd.RangeIndex)
-        and len({len(block.dates) for block in blocks}) > 1
-    ):
-        raise ValueError("files without dates must have the same number of rows to be joined")
-    dates = reduce(pd.Index.union, (block.dates for block in blocks))
-    fields: dict[str, str] = {}
-    for block in blocks:
-        fields.update(zip(block.tickers, block.fields, strict=True))
-    limits.check_shape(len(dates), len(fields))
-    tickers = pd.Index(list(fields))
-    values = np.full((len(dates), len(tickers)), np.nan, order="F")
-    for block, file in zip(blocks, files, strict=True):
-        cells = np.ix_(dates.get_indexer(block.dates), tickers.get_indexer(block.tickers))
-        earlier = values[cells]
-        for row, column in np.argwhere(disagree(earlier, block.values))[:1]:
-            both = earlier[row, column], block.values[row, column]
-            error = clash(block.tickers[column], block.dates[row], *both)
-            raise ValueError(f"{file} disagrees with an earlier file: {error}")
-        values[cells] = np.fmax(earlier, block.values)
-    return Block(values, dates, list(fields), list(fields.values()))
-
-
-def _fields_used(block: Block) -> str:
-    """Such as "Adj Close; Close for IBM". One string, since pandas copies attrs at every step."""
-    fields = [field for field, _ in Counter(filter(None, block.fields)).most_common()]
-    pairs = list(zip(block.tickers, block.fields, strict=True))
-    exceptions = [
-        f"{field} for {listed((name for name, used in pairs if used == field), 50)}"
-        for field in fields[1:]
+def _with_file_named(block: Block, name: str) -> Block:
+    """The block, whose notes on particular lines say which file's those are."""
+    notes = [
+        note._replace(finding=f"{Path(name).name}: {note.finding}")
+        if note.finding.startswith(("line ", "row ", "the first of"))
+        else note
+        for note in block.notes
     ]
-    return "; ".join(fields[:1] + exceptions)
+    return replace(block, notes=notes)
+
+
+def _finish(block: Block) -> Wide:
+    block = main_lines(block)
+    values, field, notes = best_prices(block)
+    values, dates, moved = merge_periods(values, block.dates)
+    return Wide(values, dates, pd.Index(block.tickers), notes + moved, field, block.clock)

@@ -1,5 +1,7 @@
 """Which trading day a stamp belongs to, when it is not written in its exchange's own zone."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -8,37 +10,70 @@ from comove._dates import Stamps
 _MONDAY, _FRIDAY, _SATURDAY, _SUNDAY = 0, 4, 5, 6
 # The exchanges that trade on Sundays keep about Riyadh's time.
 _SUNDAY_ZONE = pd.Timedelta(hours=3)
+# Without a zone, earlier stamps on Sunday to Thursday are as likely to be the Gulf's closes.
+_EVENING = 16 * 60
 
 
-def local_dates(stamps: Stamps, values: np.ndarray) -> pd.DatetimeIndex | None:
-    """Each bar's date at its own exchange, or None if the bars are intraday."""
+class Clock(NamedTuple):
+    """How a source stamps its bars. ``shifts`` pairs a minute of the day with the days to add."""
+
+    intraday: bool
+    shifts: tuple[tuple[int, int], ...] = ()
+
+    def days_to_add(self, minutes: np.ndarray) -> np.ndarray:
+        """The shift of the same minute, or of one an hour off, as it is after summer time."""
+        known = dict(self.shifts)
+        return np.array(
+            [known.get(at, known.get(at - 60, known.get(at + 60, 0))) for at in minutes]
+        )
+
+
+def local_dates(
+    stamps: Stamps, values: np.ndarray, known: Clock | None = None
+) -> tuple[pd.DatetimeIndex | None, Clock]:
+    """Each bar's date at its own exchange, or None if the bars are intraday, and their clock."""
     clock = stamps.clock
+    if known.intraday if known else not (clock.is_normalized or _daily(clock, values)):
+        return None, Clock(intraday=True)
     if clock.is_normalized:
-        return clock
-    if not _daily(clock, values):
-        return None
+        return clock if stamps.instants.tz is not None else stamps.instants, known or Clock(False)
     days = clock.normalize()
-    if stamps.instants.tz is None:
-        return days
-    utc, weekdays = stamps.instants.tz_convert(None), days.day_of_week.to_numpy()
+    codes, minutes = pd.factorize((clock.hour * 60 + clock.minute).to_numpy())
+    found = known or Clock(False, _shifts(stamps, days, codes, minutes))
+    moved = days + found.days_to_add(minutes)[codes].astype("timedelta64[D]")
+    # Where times vary, a weekend bar stands alone, and only its neighbours show that it belongs.
+    if moved.has_duplicates and not days.has_duplicates and not known:
+        return days, Clock(False)
+    return moved, found
+
+
+def _shifts(
+    stamps: Stamps, days: pd.DatetimeIndex, codes: np.ndarray, minutes: np.ndarray
+) -> tuple[tuple[int, int], ...]:
+    """In another zone, Hong Kong's Monday can begin on Sunday and New York's Friday end on
+    Saturday. The weekdays of the bars that share a time of day show it.
+    """
+    clock, zoned = stamps.clock, stamps.instants.tz is not None
+    utc, weekdays = (
+        stamps.instants.tz_convert(None) if zoned else clock,
+        days.day_of_week.to_numpy(),
+    )
     sunday_in_the_west = ((weekdays == _SUNDAY) & (clock < utc)).any()
     if not (days.has_duplicates or clock.equals(utc) or sunday_in_the_west):
-        return days
-    # In another zone, Hong Kong's Monday can begin on Sunday and New York's Friday end on Saturday.
-    # The weekdays of the bars that share a time of day show it.
-    codes, times = (clock - days).factorize()
-    counts = np.bincount(7 * codes + weekdays, minlength=7 * len(times)).reshape(-1, 7).T
-    early = (counts[_SUNDAY] > 2 * counts[_FRIDAY])[codes]
-    late = (counts[_SATURDAY] > 2 * counts[_MONDAY])[codes]
-    early &= ((utc + _SUNDAY_ZONE).normalize() > days) | _eastern_midnight(utc)
-    moved = days + np.select([early, late], [1, -1]).astype("timedelta64[D]")
-    # Where times vary, a weekend bar stands alone, and only its neighbours show that it belongs.
-    return days if moved.has_duplicates and not days.has_duplicates else moved
+        return ()
+    counts = np.bincount(7 * codes + weekdays, minlength=7 * len(minutes)).reshape(-1, 7).T
+    begins_day = ((utc + _SUNDAY_ZONE).normalize() > days) | _eastern_midnight(utc)
+    early = (counts[_SUNDAY] > 2 * counts[_FRIDAY]) & (np.bincount(codes, begins_day) > 0)
+    early &= zoned | (minutes >= _EVENING)
+    shifts = np.select([early, counts[_SATURDAY] > 2 * counts[_MONDAY]], [1, -1])
+    shown = (shifts != 0) | (counts[_MONDAY] * counts[_FRIDAY] > 0)
+    return tuple(zip(minutes[shown].tolist(), shifts[shown].tolist(), strict=True))
 
 
 def _daily(clock: pd.DatetimeIndex, values: np.ndarray) -> bool:
     """Whether the best-quoted stocks each have about a day, or more, between their quotes."""
-    quoted = ~np.isnan(values)
+    # Intraday bars show it at once, so a long table need not be searched.
+    clock, quoted = clock[-5000:], ~np.isnan(values[-5000:])
     day = pd.Timedelta(hours=20) // pd.Timedelta(1, clock.unit)
     for column in np.argsort(-quoted.sum(axis=0), kind="stable")[:5]:
         steps = np.diff(np.sort(clock.asi8[quoted[:, column]], kind="stable"))

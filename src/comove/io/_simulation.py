@@ -7,6 +7,7 @@ import pandas as pd
 
 from comove._kinds import to_prices
 from comove.runtime._checks import check_count
+from comove.runtime._frozen import detached
 from comove.runtime._memory import require_memory
 
 # Daily standard deviations of log returns, and the range of a planted shock's size.
@@ -18,23 +19,44 @@ _DAILY_LIMIT = 0.3
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SimulatedMarket:
-    """Simulated prices, with the truth behind them.
+    """Simulated prices, with the truth behind them. :func:`comove.simulate_market` makes one.
 
-    Attributes
-    ----------
-    prices : DataFrame, days x stocks
-        On business days, for tickers ``SIM000``, ``SIM001`` and so on.
-    sectors, industries : Series of int, by ticker
-        Each industry lies within one sector.
-    shocks : DataFrame
-        The planted shocks in order of date: ``date``, ``scope`` ("market", "sector" or "stock"),
-        ``sector`` and ``ticker`` (missing where they do not apply) and ``size``, a log return.
+    Examples
+    --------
+    >>> import comove as cm
+    >>> market = cm.simulate_market(12, 100, n_sectors=3)
+    >>> market.prices.shape, market.sectors.value_counts().tolist()
+    ((100, 12), [4, 4, 4])
     """
 
-    prices: pd.DataFrame
-    sectors: pd.Series
-    industries: pd.Series
-    shocks: pd.DataFrame
+    _prices: pd.DataFrame
+    _sectors: pd.Series
+    _industries: pd.Series
+    _shocks: pd.DataFrame
+
+    @property
+    def prices(self) -> pd.DataFrame:
+        """Business days x stocks, for tickers ``SIM000``, ``SIM001`` and so on."""
+        return detached(self._prices)
+
+    @property
+    def sectors(self) -> pd.Series:
+        """Each ticker's sector, as a number."""
+        return detached(self._sectors)
+
+    @property
+    def industries(self) -> pd.Series:
+        """Each ticker's industry, as a number. Each industry lies within one sector."""
+        return detached(self._industries)
+
+    @property
+    def shocks(self) -> pd.DataFrame:
+        """The planted shocks, in order of date.
+
+        The columns are ``date``, ``scope`` ("market", "sector" or "stock"), ``sector`` and
+        ``ticker``, which are missing where they do not apply, and ``size``, a log return.
+        """
+        return detached(self._shocks)
 
     def __repr__(self) -> str:
         days, stocks = self.prices.shape
@@ -60,6 +82,7 @@ def simulate_market(
     n_stocks, n_days : int
         The shape of the prices.
     seed : int
+        The same seed gives the same market.
     n_sectors : int, optional
         Sectors of near-equal size. By default about 0.8 times the square root of ``n_stocks``.
     n_industries : int
@@ -71,6 +94,13 @@ def simulate_market(
     Returns
     -------
     SimulatedMarket
+        The prices, with their true sectors, industries and shocks.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> cm.simulate_market(30, 500, seed=1)
+    Simulated market: 30 stocks x 500 days, 4 sectors, 12 planted shocks
     """
     n_stocks, n_days = check_count(n_stocks, "n_stocks"), check_count(n_days, "n_days", 2)
     if n_sectors is None:

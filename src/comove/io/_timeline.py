@@ -1,8 +1,8 @@
-"""Putting rows in the order of time: one row a date, within a window, at a frequency."""
+"""Choosing rows by time: within a window, and at a frequency."""
 
 import re
 from datetime import date, datetime, time
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,70 +16,6 @@ Frequency = Literal["daily", "weekly", "monthly"]
 Date: TypeAlias = str | date | np.datetime64 | pd.Period | int
 
 FREQUENCIES = {"daily": "D", "weekly": "W-FRI", "monthly": "M"}
-# Two exports of one price may differ in their last digits.
-_SAME_PRICE = 1e-9
-
-
-class Arrival(NamedTuple):
-    """A table's rows as they came: the stamp of each, its date, and its stock if it has but one."""
-
-    stamps: pd.Index
-    dates: pd.Index
-    stocks: np.ndarray | None = None
-
-    def aligned(self) -> bool:
-        """Whether different stamps were given one date."""
-        return self.dates is not self.stamps and self.dates.nunique() < self.stamps.nunique()
-
-    def in_order(self) -> bool:
-        """Whether each stock's rows came oldest first."""
-        if self.stocks is None:
-            return bool(self.stamps.is_monotonic_increasing)
-        order = np.argsort(self.stocks, kind="stable")
-        return not (np.diff(self.stamps.asi8[order]) < 0)[np.diff(self.stocks[order]) == 0].any()
-
-    def repeated(self) -> pd.Index:
-        """The dates of the rows that came again."""
-        if self.stocks is None:
-            return self.dates[self.stamps.duplicated()]
-        cells = pd.Index(self.stocks * len(self.stocks) + self.stamps.factorize()[0])
-        return self.dates[cells.duplicated()]
-
-
-def merge_rows(
-    values: np.ndarray, dates: pd.Index, tickers: pd.Index
-) -> tuple[np.ndarray, pd.Index]:
-    """Sort the rows by date and make one of those that share a date, if they agree."""
-    if not dates.is_monotonic_increasing:
-        order = dates.argsort(kind="stable")
-        values, dates = values[order], dates[order]
-    if dates.is_unique:
-        return values, dates
-    starts = np.flatnonzero(~dates.duplicated())
-    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
-    clashes = np.argwhere(disagree(low, high))
-    if clashes.size:
-        row, column = clashes[0]
-        raise clash(tickers[column], dates[starts[row]], low[row, column], high[row, column])
-    return high, dates[starts]
-
-
-def disagree(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Where both arrays have a value, and not the same one."""
-    with np.errstate(invalid="ignore"):
-        return np.abs(first - second) > _SAME_PRICE * np.minimum(np.abs(first), np.abs(second))
-
-
-class RepeatedDate(ValueError):
-    """One stock has two different values on one date."""
-
-
-def clash(ticker: Any, date: Any, first: float, second: float) -> RepeatedDate:
-    """The error for a repeated date."""
-    return RepeatedDate(
-        f"{spell(date)} appears more than once, and {ticker} has both {first:.12g} and "
-        f"{second:.12g} there; remove the wrong one"
-    )
 
 
 def wall_clock(dates: pd.Index) -> pd.DatetimeIndex:
@@ -91,7 +27,8 @@ def is_daily(dates: pd.Index) -> bool:
     """Whether the rows are daily or finer, as rows with no dates are taken to be."""
     if not isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex) or len(dates) < 2:
         return True
-    steps = np.sort(np.diff(wall_clock(dates[-200:]).to_numpy()))
+    naive = isinstance(dates, pd.DatetimeIndex) and dates.tz is None
+    steps = np.sort(np.diff((dates if naive else wall_clock(dates[-200:])).to_numpy()[-200:]))
     return bool(steps[len(steps) // 2] < np.timedelta64(5, "D"))
 
 
@@ -116,7 +53,7 @@ def as_date(value: object, name: str, dates: pd.Index | None = None) -> pd.Perio
     raise ValueError(f"{name}= must be a date such as 2020-01-31, not {value!r}")
 
 
-def window(dates: pd.Index, start: Any, end: Any) -> slice:
+def window(dates: pd.Index, start: Date | None, end: Date | None) -> slice:
     """The rows from ``start`` to ``end``, both included."""
     if start is None and end is None:
         return slice(None)

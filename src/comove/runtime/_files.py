@@ -7,7 +7,6 @@ system, and is renamed into place only when all of it is there.
 import errno
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,8 +25,6 @@ def written_together(folder: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _scratch(folder) as scratch:
-            (scratch / "new").mkdir()
-            (scratch / "old").mkdir()
             yield scratch / "new"
             _move_in(scratch, folder)
     except BaseException:
@@ -53,14 +50,20 @@ def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
+    # Not mkdtemp, whose files only their owner may read on Windows, even once they are moved.
+    scratch = folder / f".comove-{os.urandom(6).hex()}"
     try:
-        scratch = Path(tempfile.mkdtemp(prefix=".comove-", dir=folder))
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(folder)) from None
-    try:
+        try:
+            (scratch / "new").mkdir(parents=True)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(folder)) from None
         yield scratch
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        # What is still in "old" could not be put back, and has no other copy.
+        shutil.rmtree(scratch / "new", ignore_errors=True)
+        for path in scratch / "old", scratch:
+            with suppress(OSError):
+                path.rmdir()
 
 
 def _move_in(scratch: Path, folder: Path) -> None:
@@ -71,19 +74,31 @@ def _move_in(scratch: Path, folder: Path) -> None:
             raise _in_the_way(folder / name)
         if (folder / name).exists():
             shutil.copymode(folder / name, new / name)
+    old.mkdir()
     try:
         for name in names:
             # One rename is all or nothing by itself. Several need the old files kept for undoing.
             if len(names) > 1 and os.path.lexists(folder / name):
                 os.replace(folder / name, old / name)
             os.replace(new / name, folder / name)
-    except BaseException:
-        for name in names:
-            if os.path.lexists(old / name):
-                os.replace(old / name, folder / name)
-            elif len(names) > 1 and not (new / name).exists():
+    except BaseException as error:
+        kept = "Nothing was changed" if _undo(scratch, folder, names) else f"Old files are in {old}"
+        if not isinstance(error, PermissionError):
+            raise
+        cause = f"Cannot be replaced; if it is open in Excel or another program, close it. {kept}"
+        raise PermissionError(errno.EACCES, cause, str(folder / name)) from None
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _undo(scratch: Path, folder: Path, names: list[str]) -> bool:
+    """Put the old files back, and say whether all of them are."""
+    for name in names:
+        with suppress(OSError):
+            if os.path.lexists(scratch / "old" / name):
+                os.replace(scratch / "old" / name, folder / name)
+            elif len(names) > 1 and not (scratch / "new" / name).exists():
                 (folder / name).unlink()
-        raise
+    return not os.listdir(scratch / "old")
 
 
 def _in_the_way(path: Path) -> OSError:
