@@ -121,4 +121,6 @@ def test_csv_reads_back_as_that_of_pandas_does(tmp_path, rows):
     ours, theirs = (
         pd.read_csv(tmp_path / name, dtype={"ticker": str}) for name in ("a.csv", "b.csv")
     )
-    pd.testing.assert_frame_equal(ours, theirs, rtol=1e-15, atol=0)
+    pd.testing.assert_frame_equal(ours, theirs, rtol=1e-11, atol=0)
+    exact = pd.read_csv(tmp_path / "a.csv", dtype=str)["value"].map(float)
+    assert exact.tolist() == frame["value"].tolist()

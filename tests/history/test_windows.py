@@ -141,6 +141,26 @@ def test_membership_dated_by_text_serves_prices_with_a_time_zone(prices):
     assert history.universe["SIM000"].tolist() == [True, False, False, False, False]
 
 
+def test_members_in_other_forms(prices):
+    members = pd.DataFrame(True, prices.index[[0, 150]], prices.columns).astype("boolean")
+    members.iloc[1, 0] = pd.NA
+    for form in (
+        members.set_axis(members.index.date),
+        members.rename(columns=str.lower),
+        pl.from_pandas(members.reset_index()),
+    ):
+        history = cm.rolling(prices, 100, 50, members=form, only="pca")
+        assert history.universe["SIM000"].tolist() == [True, False, False, False, False]
+
+
+def test_beside_intraday_prices_a_change_of_members_keeps_its_time(prices):
+    hourly = prices.set_axis(pd.date_range("2020", periods=len(prices), freq="h"))
+    members = pd.DataFrame(True, hourly.index[[1, 151]], prices.columns)
+    members.iloc[1, 0] = False
+    history = cm.rolling(hourly, 100, 50, members=members, only="pca")
+    assert history.universe["SIM000"].tolist() == [True, True, False, False, False]
+
+
 def test_a_split_is_raised_once_before_any_window_runs(dirty, monkeypatch):
     monkeypatch.setattr("comove.history._running.run_window", pytest.fail)
     with pytest.raises(SplitError) as caught:

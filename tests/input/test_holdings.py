@@ -53,6 +53,11 @@ def test_a_workbook(tmp_path):
     assert (book.to_dict(), book.name) == ({"7203": 1500.5, "TOTAL": -200}, "value")
 
 
+def test_a_title_or_a_holding_is_not_taken_for_the_header():
+    text = "Account ID,12345\n\nStock,Weight\nAAPL,0.5\nRIC,0.25\nCODE,0.25\n"
+    assert list(cm.read_portfolio(io.StringIO(text)).index) == ["AAPL", "RIC", "CODE"]
+
+
 def test_quantities_at_their_prices():
     text = 'Symbol,Quantity,Last Price\nA,"1,000",$2.50\nB,-10,$30.00\n'
     assert cm.read_portfolio(io.StringIO(text)).to_dict() == {"A": 2500, "B": -300}
@@ -86,6 +91,7 @@ def test_a_mappings_numbers_are_taken_as_they_are():
         ("ticker,weight\nA,0.5\n,0.2\nB,0.3\n", "line 3 has a number but no ticker"),
         ("ticker,weight\nA,0.5\nB,half\nC,0.1\n", "'half' in column 'weight', line 3"),
         ("ticker,weight\nA,50%\nB,50\n", "line 3 has no % sign"),
+        ("name,weight\nApple Inc,\nIBM,0.5\n", "line 2 has no weight for Apple Inc"),
         ("ticker,shares\nA,100\n", "seems to count shares"),
         ("ticker,old weight,new weight\nA,1,2\n", "name one with field="),
         ("ticker;value\nA;1.234\nB;987\n", "decimal="),

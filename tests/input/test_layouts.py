@@ -157,6 +157,7 @@ def test_what_stands_below_the_table_is_recorded(below, rows):
         ["LOW", "OPEN", "AAPL"],
         ["Volume Industries", "index", "NAV"],
         ["O", "H", "C"],
+        ["LOW", "OPEN", "NAV"],
         ["LOW", "Price", "HSBC"],
         ["Gold Price", "Oil Price", "Cash"],
         ["ID", "CODE", "MARKET"],

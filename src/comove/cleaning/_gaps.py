@@ -97,6 +97,11 @@ def unusable(prices: np.ndarray) -> np.ndarray:
     return np.logical_not(usable, out=usable)
 
 
+def count(mask: np.ndarray, axis: int) -> np.ndarray:
+    """The True values along an axis. The narrowest type that holds them adds up fastest."""
+    return mask.view(np.uint8).sum(axis, np.min_scalar_type(mask.shape[axis])).astype(int)
+
+
 def mark_padding(prices: np.ndarray, missing: np.ndarray) -> None:
     """Add to ``missing`` the runs of one price that are far too long for their stock.
 
@@ -112,22 +117,19 @@ def mark_padding(prices: np.ndarray, missing: np.ndarray) -> None:
         long = long[step:] & long[:-step]
     if not len(columns := np.flatnonzero(long.any(axis=0))):
         return
-    same = same[:, columns]
-    runs = Gaps.of(same)
+    runs = Gaps.of(same[:, columns])
     runs = runs.where(runs.stop - runs.start >= _SHORTEST_PADDING)
     runs = runs.where(~missing[runs.start, columns[runs.column]])
     if not len(runs.start):
         return
     # Rows on which nothing moves are closed days that were filled forward, and prove nothing.
-    traded = _moves(prices[:-1, :8], prices[1:, :8])
-    unsure = np.flatnonzero(~traded)
-    traded[unsure] = _moves(prices[unsure], prices[unsure + 1])
+    traded = ~(same | missing[1:] | missing[:-1]).all(axis=1)
     before = np.append(0, traded.cumsum())
     length = before[runs.stop] - before[runs.start]
     own, which = np.unique(runs.column, return_inverse=True)
     gone = missing[:, columns[own]]
     known = ~(gone[1:] | gone[:-1]) & traded[:, None]
-    trials, repeats = known.sum(axis=0)[which], (same[:, own] & known).sum(axis=0)[which]
+    trials, repeats = known.sum(axis=0)[which], (same[:, columns[own]] & known).sum(axis=0)[which]
     usual = (repeats - length + 1) / (trials - length + 2)
     padded = (length >= _SHORTEST_PADDING) & (repeats < trials) & (trials * usual**length < _CHANCE)
     runs = runs.where(padded)
@@ -139,7 +141,7 @@ def rows_to_keep(missing: np.ndarray) -> tuple[np.ndarray, list[Findings]]:
     """The rows on which at least half of the stocks have a price, and a record of the others."""
     if not missing.any():
         return np.arange(len(missing)), []
-    quoted = missing.shape[1] - missing.sum(axis=1, dtype=np.int32)
+    quoted = missing.shape[1] - count(missing, axis=1)
     blank, sparse = quoted == 0, 2 * quoted < quoted.max()
     full = np.flatnonzero(~sparse)
     inner = full[0] + np.flatnonzero((sparse & ~blank)[full[0] : full[-1]])
@@ -167,8 +169,8 @@ def reasons_to_leave_out(long: Gaps, raw: np.ndarray) -> Findings:
         if quoted := 0 if empty else int(np.count_nonzero(~np.isnan(prices))):
             padded = f" (the vendor repeats one for {_rows(quoted)})"
         if quoted and quoted > 2 * np.count_nonzero(~unusable(prices)):
-            count = np.count_nonzero(raw[:, column] <= 0)
-            text = f"{count:,} prices are not positive" if count > 1 else "impossible prices"
+            many = np.count_nonzero(raw[:, column] <= 0)
+            text = f"{many:,} prices are not positive" if many > 1 else "impossible prices"
         elif stop - start == len(raw):
             text, row = "no usable price", -1
         elif start == 0:
@@ -211,11 +213,6 @@ def calendars_differ(gaps: Gaps, rows: np.ndarray, missing: np.ndarray) -> Itera
     trimmed -= trimmed and np.count_nonzero(missing[rows[0] : rows[-1]].all(axis=1))
     if np.bincount(gaps.column, minlength=1).max() + trimmed >= max(3, 0.01 * len(rows)):
         yield Findings("kept", CALENDARS_DIFFER)
-
-
-def _moves(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """The rows on which some price rises or falls."""
-    return np.logical_or.reduce((before < after) | (before > after), axis=1)
 
 
 def _rows(count: int) -> str:

@@ -249,7 +249,7 @@ class _AuditBuilder:
 
     def note_stillness(self, moves: np.ndarray, columns: np.ndarray) -> None:
         """Leave out what never moves, and list what seldom does."""
-        days, still = len(moves), (moves == 0).sum(axis=0, dtype=np.int32)
+        days, still = len(moves), gap_rules.count(moves == 0, axis=0)
         if len(constant := columns[(still == days) & self.kept[columns]]):
             self.leave_out(Findings("left out", ["constant price"] * len(constant), None, constant))
         if (stale := (still > days / 2) & (days >= 20)).any():
@@ -274,7 +274,7 @@ class _AuditBuilder:
 
 def _columns(array: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """``array[:, columns]``, copied along whichever axis is contiguous."""
-    return array.take(columns, axis=1) if array.flags.c_contiguous else array[:, columns]
+    return array.take(columns, axis=1) if array.flags.c_contiguous else array.T[columns].T
 
 
 def _require_rows(count: int) -> None:

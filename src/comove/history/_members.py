@@ -11,6 +11,7 @@ from comove.cleaning._gaps import unusable
 from comove.cleaning._quotes import Quotes
 from comove.io._audit import Findings, audit_table
 from comove.io._members import read_members
+from comove.io._sessions import Clock
 from comove.io._tickers import find_tickers
 from comove.io._timeline import wall_clock
 from comove.panel import near_spellings
@@ -32,7 +33,7 @@ def members_on(members: Any, quotes: Quotes, as_of_rows: np.ndarray) -> Members:
     as_of, tickers = quotes.dates[as_of_rows], quotes.tickers
     if members is None:
         return Members(np.broadcast_to(True, (len(as_of), len(tickers))), {})
-    frame = _as_flags(members, holds_dates(as_of))
+    frame = _as_flags(members, holds_dates(as_of), quotes.clock)
     names = frame.columns.tolist()
     columns = find_tickers(names, tickers)
     if (columns < 0).all():
@@ -71,7 +72,7 @@ def members_on(members: Any, quotes: Quotes, as_of_rows: np.ndarray) -> Members:
     return Members(allowed[:, :-1], audits, warning)
 
 
-def _as_flags(members: Any, dated: bool) -> pd.DataFrame:
+def _as_flags(members: Any, dated: bool, clock: Clock | None) -> pd.DataFrame:
     if not (
         isinstance(members, str | os.PathLike)
         or hasattr(members, "columns")
@@ -86,7 +87,8 @@ def _as_flags(members: Any, dated: bool) -> pd.DataFrame:
             raise ValueError("members and the prices must both have dates down their rows")
         members = members.sort_index()
         rows, members = members.index, members.reset_index(drop=True)
-    flags = read_members(members, dates=dated)
+    # Beside intraday prices, a change of members keeps its time of day.
+    flags = read_members(members, dates=dated, clock=clock if clock and clock.intraday else None)
     return flags if rows is None else flags.set_axis(rows)
 
 

@@ -80,5 +80,7 @@ def trading_days(quotes: Quotes) -> tuple[Quotes, pd.DataFrame]:
     blank = Findings("trimmed", "no stock has a return", np.flatnonzero(~trading))
     audit = audit_table([*quotes.findings, blank], quotes.dates, quotes.tickers)
     if not trading.all():
-        quotes = Quotes(quotes.values[trading], quotes.dates[trading], quotes.tickers)
+        quotes = Quotes(
+            quotes.values[trading], quotes.dates[trading], quotes.tickers, clock=quotes.clock
+        )
     return quotes, audit

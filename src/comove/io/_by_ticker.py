@@ -97,36 +97,35 @@ def _has_table(head: Rows) -> bool:
     return any(sum(map(bool, row)) > 1 for row in head)
 
 
-def _of_grid(grid: Grid, hints: Hints, unnamed: str) -> StockRows:
-    filled = [sum(map(bool, row)) for row in grid.head]
-    usual = max({count for count in filled if count > 1}, key=lambda n: (filled.count(n), n))
-    # Titles are narrower than the table. A header may lack a name for the tickers.
-    fits = [
-        at
-        for at, count in enumerate(filled)
-        if count >= max(usual - 1, 1) and (count > 1 or (not grid.head[at][0] and grid.head[at][1]))
-    ]
+def _find_header(head: Rows, hints: Hints) -> tuple[int, bool]:
+    """The table's first row, and whether that names a column of stocks, as only a header does."""
+    filled = [sum(map(bool, row)) for row in head]
     asked = hints.ticker_column and key(hints.ticker_column)
-    named = [
-        at
-        for at, row in enumerate(grid.head)
-        if filled[at] > 1 and any(role_of(cell) == "ticker" or key(cell) == asked for cell in row)
+    worded = [
+        at for at, row in enumerate(head) if filled[at] > 1 and not any(map(looks_like_number, row))
     ]
-    top = (named or fits)[0]
+    for roles in ("ticker",), IDENTIFIERS:
+        for at in worded:
+            if any(role_of(cell) in roles or key(cell) == asked for cell in head[at]):
+                return at, True
+    # Titles are narrower than the table. A header may have an empty corner.
+    usual = max({count for count in filled if count > 1}, key=lambda n: (filled.count(n), n))
+    for at, row in enumerate(head):
+        if filled[at] >= usual - 1 and (filled[at] > 1 or (row[1] and not row[0])):
+            break
+    return at, False
+
+
+def _of_grid(grid: Grid, hints: Hints, unnamed: str) -> StockRows:
+    top, named = _find_header(grid.head, hints)
     names = grid.head[top]
     first, *others = filter(None, names)
-    # With no header, the first row is a holding: a ticker in capitals, or one beside a number.
-    holding = (
-        any(map(looks_like_number, others))
-        if not unnamed
-        else (first == first.upper() and first.isascii() and not any(map(role_of, names)))
-    )
-    if headless := holding and not named and bool(names[0]):
-        names = [
-            "ticker",
-            unnamed or "column 2",
-            *(f"column {at + 1}" for at in range(2, len(names))),
-        ]
+    # With no header, the first row is a stock's: a ticker beside a number, or one in capitals.
+    capitals = first == first.upper() and first.isascii() and not any(map(role_of, names))
+    stock = capitals if unnamed else any(map(looks_like_number, others))
+    if headless := stock and not named and bool(names[0]):
+        rest = [f"column {at + 1}" for at in range(1, len(names))]
+        names = ["ticker", unnamed or rest[0], *rest[1:]]
     start = top + (not headless)
     cells = grid.cells(start, set(range(len(names))), None).to_numpy(object)
     text = [list(map(as_text, row)) for row in cells]

@@ -45,12 +45,13 @@ def are_bars(names: Sequence[str]) -> bool:
 def are_namesakes(names: Sequence[str], read: Callable[[str], np.ndarray]) -> bool:
     """Whether columns that ``are_bars`` by name are stocks after all, such as LOW, OPEN and NAV.
 
-    Among other names, fields must bear each other out: some must lie near the close, or be no
-    price at all.
+    Among other names, or if all are tickers too, fields must bear each other out: some must lie
+    near the close, or be no price at all.
     """
     fields = _fields(names)
     price = next((name for name in fields if fields[name] in _PRICES), None)
-    if price is None or len(fields) == len(names) or "adjusted" in fields.values():
+    plain = len(fields) == len(names) and any(map(is_sure, names))
+    if price is None or plain or "adjusted" in fields.values():
         return False
     close = read(price)
 

@@ -92,7 +92,9 @@ def _as_it_is(
         return None
     order = Order.of(stamps, values, clock=clock)
     values = order.apply(values, frame.columns)
-    if given == "prices" and not all_stocks and 1 < len(names) <= MOST_FIELDS and len(values) >= 8:
+    few = given == "prices" and not all_stocks and 1 < len(names) <= MOST_FIELDS
+    # Where all are whole numbers, as in yen, a volatile stock could pass for a volume.
+    if few and len(values) >= 8 and (values[-8:] > np.floor(values[-8:])).any():
         refuse_bars(values, names)
     values, dates, moved = merge_periods(values, order.dates)
     notes = [*order.notes, *moved, *([] if all_stocks or len(names) == 1 else odd_names(names))]
@@ -108,10 +110,10 @@ def _are_years_or_days(names: tuple[str, ...]) -> bool:
 def _read(frame: pd.DataFrame, given: Given, clock: Clock | None) -> Wide:
     def read(hints: Hints) -> Wide:
         with suppress(NoTable):
-            return read_frame(frame, hints, clock)
+            return read_frame(frame, hints)
         return read_frame(frame, replace(hints, dates=False))
 
-    table = settled(read, Hints(given=given))
+    table = settled(read, Hints(given=given, clock=clock))
     # Stocks keep the caller's labels, which need not be text.
     labels = {as_text(label): label for label in frame.columns.tolist()}
     if frame.columns.nlevels == 1 and all(ticker in labels for ticker in table.tickers):

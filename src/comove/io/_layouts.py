@@ -18,22 +18,21 @@ from comove.io._long import Pivot, dates_repeat, find_line_column, find_ticker_c
 from comove.io._numerals import Reading, holds_numbers, is_missing
 from comove.io._options import Hints, Unsettled
 from comove.io._ordering import Order, RepeatedDate
-from comove.io._sessions import Clock
 from comove.io._table import Table, is_odd
 from comove.io._vendors import Role, key, role_of
 from comove.runtime._messages import listed
 
 
-def arrange(table: Table, hints: Hints, stock: str, clock: Clock | None = None) -> Block:
+def arrange(table: Table, hints: Hints, stock: str) -> Block:
     """The values in a table. If it holds one stock and does not say which, that is ``stock``."""
-    return _Layout(table, hints, clock).block(table.header.stock or stock)
+    return _Layout(table, hints).block(table.header.stock or stock)
 
 
 class _Layout:
     """What each of a table's columns is for."""
 
-    def __init__(self, table: Table, hints: Hints, clock: Clock | None) -> None:
-        self.table, self.hints, self.clock, self.header = table, hints, clock, table.header
+    def __init__(self, table: Table, hints: Hints) -> None:
+        self.table, self.hints, self.header = table, hints, table.header
         self.names, self.notes = table.header.names, list(table.notes)
         self.columns = [at for at in range(len(self.names)) if at != self.header.date]
         self.reading: Reading = "flags" if hints.flags else "prices"
@@ -285,7 +284,7 @@ class _Layout:
             fits = [(error.text in text) + 2 * (error.text == text) for text in texts]
             row = rows[fits.index(max(fits))]
             raise Unsettled(f"on {place(row)}, {error}", **error.trial) from None
-        order = Order.of(stamps, quotes[part], cells, self.clock)
+        order = Order.of(stamps, quotes[part], cells, self.hints.clock)
         self.notes += order.notes
 
         def ordered(values: np.ndarray, exact: bool) -> np.ndarray:

@@ -6,14 +6,22 @@ import pandas as pd
 from comove.io._files import Source
 from comove.io._options import Hints
 from comove.io._reading import read_table
+from comove.io._sessions import Clock
 from comove.runtime._messages import spell
 
 
 def read_members(
-    source: Source, *, dates: bool = True, dayfirst: bool | None = None, encoding: str | None = None
+    source: Source,
+    *,
+    dates: bool = True,
+    dayfirst: bool | None = None,
+    encoding: str | None = None,
+    clock: Clock | None = None,
 ) -> pd.DataFrame:
     """A table of dates x tickers as booleans, oldest first. An empty cell means no."""
-    hints = Hints(wide=True, flags=True, dates=dates, dayfirst=dayfirst, encoding=encoding)
+    hints = Hints(
+        wide=True, flags=True, dates=dates, dayfirst=dayfirst, encoding=encoding, clock=clock
+    )
     try:
         flags = read_table(source, hints)
     except ValueError as error:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias, TypeVar
 
+from comove.io._sessions import Clock
 from comove.runtime._checks import check_choice
 
 Given = Literal["prices", "simple", "log", "percent", "log_percent"]
@@ -13,7 +14,10 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Hints:
-    """The options of ``read_prices``, checked. With ``flags``, the cells are yes or no."""
+    """The options of ``read_prices``, checked, and two that only comove sets.
+
+    With ``flags``, the cells are yes or no. A ``clock`` says how the bars are stamped.
+    """
 
     field: str | None = None
     adjust_by: str | None = None
@@ -30,6 +34,7 @@ class Hints:
     sheet: str | None = None
     given: Given = "prices"
     flags: bool = False
+    clock: Clock | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.given, "given", Given)

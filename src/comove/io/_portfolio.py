@@ -85,13 +85,12 @@ def read_portfolio(
 
 def _portfolio(sheet: StockRows, hints: Hints) -> pd.Series:
     columns, kind = _amount_columns(sheet, hints)
-    # A note has no number, and fills few of the cells.
-    rows = [
-        at
-        for at, row in enumerate(sheet.text)
-        if looks_like_number(row[columns[0]])
-        or (row[sheet.ticker] and not _is_note(row, sheet.ticker))
+    held_rows = [
+        looks_like_number(row[columns[0]]) or bool(row[sheet.ticker]) for row in sheet.text
     ]
+    rows = np.flatnonzero(held_rows).tolist()
+    while rows and _is_note(sheet.text[rows[-1]], sheet.ticker):
+        rows.pop()
     if not rows:
         raise ValueError("it has no holdings")
     amounts, in_percent = np.ones(len(rows)), np.zeros(len(rows), bool)

@@ -165,16 +165,14 @@ def read_table(source: Source, hints: Hints) -> pd.DataFrame:
     return prices
 
 
-def read_frame(frame: pd.DataFrame, hints: Hints, clock: Clock | None = None) -> Wide:
+def read_frame(frame: pd.DataFrame, hints: Hints) -> Wide:
     """The values in a frame of any layout."""
-    return _finish(_read_grids([FrameGrid(frame)], hints, "price", clock))
+    return _finish(_read_grids([FrameGrid(frame)], hints, "price"))
 
 
-def _read_grids(
-    grids: Sequence[Grid], hints: Hints, stock: str, clock: Clock | None = None
-) -> Block:
+def _read_grids(grids: Sequence[Grid], hints: Hints, stock: str) -> Block:
     tables = tables_of(grids, hints)
-    blocks = [arrange(table, hints, stock, clock) for table in tables]
+    blocks = [arrange(table, hints, stock) for table in tables]
     return join(blocks, [f"column {table.header.offset + 1}" for table in tables])
 
 
