@@ -11,6 +11,7 @@ from .graph._result import Network as Network
 from .graph._settings import NoEdgeError as NoEdgeError
 from .graph._stability import Stability as Stability
 from .graph.shrinkage import shrunk_covariance as shrunk_covariance
+from .history._factors import FactorHistory as FactorHistory
 from .history._result import History as History
 from .history._rolling import rolling as rolling
 from .ica._methods import jade as jade

@@ -3,6 +3,7 @@
 import os
 
 from comove.history._result import History
+from comove.history._storage import run_from
 from comove.risk._model import FactorModel
 from comove.risk._storage import model_from
 from comove.runtime._archive import read_archive
@@ -36,4 +37,4 @@ def load(path: str | os.PathLike[str]) -> FactorModel | History:
     True
     """
     with read_archive(path) as (kind, content):
-        return {"factor model": model_from}[kind](content)
+        return History(run_from(content)) if kind == "history" else model_from(content)

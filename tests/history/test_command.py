@@ -11,6 +11,9 @@ from comove.cli import main
 TABLES = [
     "audit",
     "events",
+    "exposures",
+    "factor_residuals",
+    "factor_returns",
     "failures",
     "groups",
     "matches",
@@ -42,7 +45,13 @@ def test_the_tables_are_the_librarys(rolling, prices):
     code, said = rolling("--n-components 4 --solver jacobi --method truncated --rank 3 --mixing")
     assert code == 0
     assert "History of 5 windows" in said
-    assert set(written()) == {"history.html", "mixing.csv", *(f"{name}.csv" for name in TABLES)}
+    assert set(written()) == {
+        "history.html",
+        "history.npz",
+        "history.lock",
+        "mixing.csv",
+        *(f"{name}.csv" for name in TABLES),
+    }
     assert b"Group turnover" in written()["history.html"]
     options = {"jade": {"solver": "jacobi"}, "network": {"method": "truncated", "rank": 3}}
     history = cm.rolling(prices, 100, 50, n_components=4, **options)
@@ -54,7 +63,8 @@ def test_the_tables_are_the_librarys(rolling, prices):
 
 
 @pytest.mark.parametrize(
-    ("options", "left"), [("--only network", "mixing"), ("--only pca --mixing", "groups")]
+    ("options", "left"),
+    [("--only network,factors", "mixing"), ("--only pca,factors --mixing", "groups")],
 )
 def test_two_runs_tables_are_never_mixed(rolling, options, left):
     assert rolling("--mixing")[0] == 0

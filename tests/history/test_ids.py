@@ -5,21 +5,21 @@ import pandas as pd
 import pytest
 
 import comove as cm
-from comove.history._group_ids import OUTSIDE, GroupIds
+from comove.history._group_ids import GroupIds, follow_groups
+from comove.history._lineage import Lineage
 
 pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
 
 
 def follow(*windows):
     """Windows as text, with a character a stock: its group, "." if alone, or " " if outside."""
-    ids = GroupIds(len(windows[0]))
+    state = GroupIds(Lineage())
     for text in windows:
         columns = np.flatnonzero([mark != " " for mark in text])
-        found = ids.follow(
-            columns, np.array([-1 if text[c] == "." else int(text[c]) for c in columns])
-        )
-    marks = "".join({OUTSIDE: " ", -1: "."}.get(id, str(id)) for id in found.by_stock)
-    return marks, [event[:3] for event in found.succession.events], found.turnover
+        groups = np.array([-1 if text[c] == "." else int(text[c]) for c in columns])
+        state, found, turnover = follow_groups(state, columns, groups)
+    marks = "".join(mark if mark in " ." else str(found.ids[int(mark)]) for mark in text)
+    return marks, [event[:3] for event in found.events], turnover
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_info
 import comove as cm
 from comove import WindowWarning
 from comove.history import _running as running
-from comove.history import _window as window
-from comove.history._builder import HistoryBuilder
+from comove.history import _task as window
+from comove.history import _walk as walk
 from comove.runtime._threads import count_workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::comove.DataWarning")
@@ -56,15 +56,15 @@ def test_dask_gives_the_same_bits(dirty, serial, assert_same, client):
 
 
 def test_a_dask_worker_killed_midway_loses_nothing(dirty, serial, assert_same, client, monkeypatch):
-    victim, add, seen = psutil.Process(min(client.run(os.getpid).values())), HistoryBuilder.add, []
+    victim, add, seen = psutil.Process(min(client.run(os.getpid).values())), walk.with_ids, []
 
-    def add_and_kill(ledger, outcome):
+    def add_and_kill(ids, outcome):
         seen.append(outcome)
         if len(seen) == 3:
             victim.kill()
-        add(ledger, outcome)
+        return add(ids, outcome)
 
-    monkeypatch.setattr(HistoryBuilder, "add", add_and_kill)
+    monkeypatch.setattr(walk, "with_ids", add_and_kill)
     with joblib.parallel_config(backend="dask"):
         history = run(dirty)
     assert not victim.is_running()
@@ -75,7 +75,7 @@ def test_a_window_that_kills_its_process_fails_alone(prices, monkeypatch):
     fatal = prices.index[200]
 
     def run_or_die(task):
-        if task.quotes.dates[task.fitted] == fatal:
+        if task.stretch.quotes.dates[task.stretch.fitted] == fatal:
             os._exit(1)
         return window.run_window(task)
 
@@ -134,14 +134,14 @@ def test_workers_default_to_joblibs_setting_and_then_to_the_cores(prices, monkey
 
 
 def test_finished_windows_are_let_go(prices, monkeypatch):
-    series, alive, add = [], [], HistoryBuilder.add
+    series, alive, add = [], [], walk.with_ids
 
-    def watched(ledger, outcome):
-        series.append(weakref.ref(outcome.factors.series))
+    def watched(ids, outcome):
+        series.append(weakref.ref(outcome.components[2].series))
         alive.append(sum(each() is not None for each in series))
-        add(ledger, outcome)
+        return add(ids, outcome)
 
-    monkeypatch.setattr(HistoryBuilder, "add", watched)
+    monkeypatch.setattr(walk, "with_ids", watched)
     cm.rolling(prices, 100, 10, workers=1)
     assert max(alive) <= 3
 

@@ -47,10 +47,10 @@ def test_out_of_sample_days_use_the_frozen_fit(prices, kind):
         fit = cm.jade(cm.returns(prices.iloc[last - 100 : last + 1], kind))
         later, date = cm.returns(prices.iloc[last : last + 51], kind).frame, prices.index[last]
         np.testing.assert_allclose(
-            history.residuals.loc[later.index], fit.residuals(later), atol=1e-12
+            history.residuals.loc[later.index], fit.residuals(later + fit.mean), atol=1e-12
         )
         sources = history.sources.loc[later.index].dropna(axis=1)
-        expected = (later - history.mean(date)) @ history.unmixing(date).T
+        expected = later @ history.unmixing(date).T
         pd.testing.assert_frame_equal(sources, expected, check_names=False, check_column_type=False)
 
 
@@ -117,7 +117,7 @@ def test_weekly_returns_count_windows_in_weeks(prices):
     assert (history.windows["n_days"] == 40).all()
     assert (history.residuals.index.day_of_week == 4).all()
     weekly = cm.returns(prices, frequency="weekly").frame
-    expected = cm.pca(weekly.iloc[:40]).residuals(weekly.iloc[40:50])
+    expected = cm.pca(weekly[:40]).residuals(weekly[40:50] + weekly[:40].mean())
     np.testing.assert_allclose(history.residuals.iloc[:10], expected, atol=1e-12)
 
 

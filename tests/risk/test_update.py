@@ -171,3 +171,12 @@ def test_old_days_are_forgotten_and_the_rest_stay_as_they_were():
     pd.testing.assert_frame_equal(*(a.set_index("date")[recent] for a in (model.alerts, earlier)))
     with pytest.raises(ValueError, match="first day that the model remembers"):
         model.attribute({"SIM001": 1}, prices.index[100])
+
+
+def test_one_row_is_dated_as_the_fits_rows_were(prices):
+    evenings = prices.set_axis((prices.index - pd.Timedelta(hours=1)).tz_localize("UTC"))
+    model = cm.factors(cm.returns(evenings[:700]))
+    assert model.update(evenings[700:701]).as_of == prices.index[700]
+    minutes = prices.set_axis(pd.date_range("2024-01-02 09:30", periods=800, freq="min"))
+    model = cm.factors(minutes[:700].pct_change()[1:])
+    assert model.update(minutes.pct_change()[700:701], given="simple").as_of == minutes.index[700]

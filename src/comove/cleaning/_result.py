@@ -7,6 +7,7 @@ import pandas as pd
 from comove._kinds import Kind
 from comove.cleaning._repair import LeftOut
 from comove.io._audit import summarize
+from comove.io._sessions import Clock
 from comove.io._timeline import Frequency
 from comove.runtime._frozen import cached, detached
 from comove.runtime._messages import spell
@@ -45,6 +46,7 @@ class Returns:
     _prices: pd.DataFrame
     frequency: Frequency | None
     _left_out: LeftOut
+    _clock: Clock | None
 
     @property
     def frame(self) -> pd.DataFrame:

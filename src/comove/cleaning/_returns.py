@@ -203,6 +203,7 @@ def clean(
         pd.DataFrame(prices, dates.view(), names.view(), copy=False),
         rules.frequency,
         left_out,
+        quotes.clock,
     )
 
 

@@ -21,6 +21,7 @@ from comove.cli import _demo as demo
 from comove.cli import _download as download
 from comove.cli import _info as info
 from comove.cli import _rolling as rolling
+from comove.cli import _update as update
 from comove.cli._options import in_flags
 
 __all__ = ["main"]
@@ -29,6 +30,7 @@ _COMMANDS = {
     "demo": demo,
     "analyze": analyze,
     "rolling": rolling,
+    "update": update,
     "download": download,
     "info": info,
 }

@@ -1,12 +1,22 @@
 """``comove rolling``: walk-forward refits, from files to tidy tables and a plot."""
 
+from __future__ import annotations
+
 import argparse
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from comove.cli import _options as options
 from comove.cli._output import begins_with, output_folder, write_csv
 
+if TYPE_CHECKING:
+    from comove.history._result import History
+
 HELP = "refit window after window without looking ahead, and write tidy tables and a plot"
+STORED = "history.npz"
+_LOCK = "history.lock"
 
 
 def _step(text: str) -> int | str:
@@ -21,14 +31,20 @@ WINDOWS: options.Options = {
         "help": "the returns between refits, or weekly or monthly (default: 21)",
     },
     "expanding": {"action": "store_true", "help": "start every window at the first row"},
-    "only": {"choices": ("jade", "pca", "network"), "help": "default: JADE and the network"},
+    "only": {
+        "type": lambda text: text.split(","),
+        "metavar": "A,B",
+        "help": "of factors, network, and jade, infomax or pca (default: the first three)",
+    },
     "members": {"metavar": "FILE", "help": "dates x tickers: 1 for a member from that date on"},
 }
+FACTORS: options.Options = {"n_factors": options.JADE["n_components"]}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_input(parser)
     options.add(parser, "windows", WINDOWS)
+    options.add(parser, "factors", FACTORS)
     options.add_methods(parser)
     parser.add_argument(
         "--mixing", action="store_true", help="also write every window's mixing matrix (large)"
@@ -36,38 +52,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from comove import view
+    from comove.history._plan import methods_of
     from comove.history._result import tables_of
     from comove.history._rolling import rolling
-    from comove.io._members import read_members
 
-    only = getattr(args, "only", None)
-    tables = [name for name in tables_of(only) if name != "mixing" or "mixing" in args]
-    _refuse_leftovers(Path(args.out).expanduser(), set(tables_of(None)).difference(tables))
-    jade = options.chosen(args, options.JADE)
-    inputs = [*args.files, *([args.members] if "members" in args else [])]
-    with output_folder(args.out, inputs, "rolling") as folder:
+    out, jade = Path(args.out).expanduser(), options.chosen(args, options.JADE)
+    written = set(tables_of(methods_of(getattr(args, "only", None))))
+    written -= set() if "mixing" in args else {"mixing"}
+    _refuse_leftovers(out, set(tables_of(methods_of(None))) - written)
+    with sole_writer(out), output_folder(args.out, input_files(args), "rolling") as folder:
         prices, windows = options.read_input(args), options.chosen(args, WINDOWS)
-        if "members" in windows:
-            # Its dates and its text are taken to be written as the prices' are.
-            shared = {name: options.READING[name] for name in ("dates", "dayfirst", "encoding")}
-            windows["members"] = read_members(args.members, **options.chosen(args, shared))
         if "n_components" in jade:
             windows["n_components"] = jade.pop("n_components")
         history = rolling(
             prices,
             jade=jade,
             network=options.chosen(args, options.NETWORK),
-            **windows,
+            factors=options.chosen(args, FACTORS),
+            **windows | members_of(args),
             **options.chosen(args, options.CLEANING | options.COMPUTING),
         )
-        for name in tables:
+        write_history(history, folder, "mixing" in args, args)
+        if not (out / _LOCK).exists():
+            (folder / _LOCK).touch()
+
+
+def sole_writer(out: Path) -> AbstractContextManager[object]:
+    """Wait until no other command writes this history. The lock ends with its process."""
+    from filelock import FileLock
+
+    return FileLock(out / _LOCK) if (out / STORED).is_file() else nullcontext()
+
+
+def input_files(args: argparse.Namespace) -> list[str]:
+    """The files that are read, and so must not be written over."""
+    return [*args.files, *(getattr(args, name) for name in ("members", "labels") if name in args)]
+
+
+def members_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The members file, whose dates and text are taken to be written as the prices' are."""
+    from comove.io._members import read_members
+
+    shared = {name: options.READING[name] for name in ("dates", "dayfirst", "encoding")}
+    return (
+        {"members": read_members(args.members, **options.chosen(args, shared))}
+        if "members" in args
+        else {}
+    )
+
+
+def write_history(history: History, folder: Path, mixing: bool, args: argparse.Namespace) -> None:
+    """Write the tables, the page and the history itself, and print its summary."""
+    from comove import view
+
+    for name in history.table_names:
+        if mixing or name != "mixing":
             write_csv(history.table(name), folder / f"{name}.csv", index=False)
-        view.save(view.history(history), folder / "history.html", "comove rolling")
-        print(options.in_flags(str(history), args), end="\n\n")
+    view.save(view.history(history), folder / "history.html", "comove rolling")
+    history.save(folder / STORED)
+    print(options.in_flags(str(history), args), end="\n\n")
 
 
-def _refuse_leftovers(out: Path, unwritten: set[str]) -> None:
+def _refuse_leftovers(out: Path, unwritten: Iterable[str]) -> None:
     """An earlier run's table, left among this run's, would pass for one of them."""
     for path in sorted(out / f"{name}.csv" for name in unwritten):
         if begins_with(path, b"as_of,"):

@@ -7,44 +7,36 @@ import numpy as np
 from comove.graph._grouping import UNASSOCIATED
 from comove.history._lineage import Lineage, Succession, pair_off
 
-OUTSIDE = -2
 # A Jaccard index low enough that the larger part of a group keeps its id in a three-way split.
 _SAME = 0.3
-_KINSHIP = 0.5
+_LEAST_OVERLAP = 0.5
 
 
-class Regrouped(NamedTuple):
-    """Each group's id, each stock's id or OUTSIDE, and the share of stocks whose id changed."""
+class GroupIds(NamedTuple):
+    """The ids in use, and the last window's own numbers for the groups of its ``columns``."""
 
-    succession: Succession
-    by_stock: np.ndarray
-    turnover: float
+    lineage: Lineage
+    columns: np.ndarray = np.empty(0, int)
+    groups: np.ndarray = np.empty(0, int)
 
 
-class GroupIds:
-    """Gives each window's groups their ids, in order of time.
+def follow_groups(
+    last: GroupIds, columns: np.ndarray, groups: np.ndarray
+) -> tuple[GroupIds, Succession, float]:
+    """Match a window's groups to the last that had any, and give the share of stocks that moved.
 
     Overlaps count only the stocks in both universes, so listings and delistings end no group.
     """
-
-    def __init__(self, stocks: int) -> None:
-        self._lineage = Lineage(_KINSHIP)
-        self._last = np.full(stocks, OUTSIDE)
-
-    def follow(self, columns: np.ndarray, groups: np.ndarray) -> Regrouped:
-        """Match the ``groups`` of the panel's ``columns`` to the last window that had any."""
-        old_ids = np.append(self._lineage.ids, UNASSOCIATED)
-        stayed = self._last[columns] != OUTSIDE
-        before, after = self._last[columns][stayed], groups[stayed]
-        # The unassociated stocks, whose label is -1, fall in the last row and column.
-        counts = np.zeros((len(old_ids), groups.max() + 2))
-        np.add.at(counts, (before, after), 1)
-        both, old, new = counts[:-1, :-1], counts.sum(axis=1)[:-1, None], counts.sum(axis=0)[:-1]
-        jaccard, of_new, of_old = (both / np.maximum(n, 1) for n in (old + new - both, new, old))
-        succession = self._lineage.succeed(pair_off(jaccard, _SAME), jaccard, of_new, of_old)
-
-        ids = np.append(succession.ids, UNASSOCIATED)
-        turnover = float(np.mean(old_ids[before] != ids[after])) if stayed.any() else np.nan
-        self._last, by_stock = np.full((2, len(self._last)), OUTSIDE)
-        self._last[columns], by_stock[columns] = groups, ids[groups]
-        return Regrouped(succession, by_stock, turnover)
+    _, old_rows, new_rows = np.intersect1d(last.columns, columns, True, return_indices=True)
+    before, after = last.groups[old_rows], groups[new_rows]
+    old_ids = np.append(last.lineage.ids, UNASSOCIATED)
+    # The unassociated stocks, whose label is -1, fall in the last row and column.
+    counts = np.zeros((len(old_ids), groups.max() + 2))
+    np.add.at(counts, (before, after), 1)
+    both, old, new = counts[:-1, :-1], counts.sum(axis=1)[:-1, None], counts.sum(axis=0)[:-1]
+    jaccard, of_new, of_old = (both / np.maximum(n, 1) for n in (old + new - both, new, old))
+    parents = pair_off(jaccard, _SAME)
+    lineage, succession = last.lineage.succeeded(parents, jaccard, of_new, of_old, _LEAST_OVERLAP)
+    ids = np.append(succession.ids, UNASSOCIATED)
+    turnover = float(np.mean(old_ids[before] != ids[after])) if len(after) else np.nan
+    return GroupIds(lineage, columns, groups), succession, turnover

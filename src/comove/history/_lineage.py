@@ -32,60 +32,60 @@ def pair_off(similarity: np.ndarray, least: float) -> np.ndarray:
     return parents
 
 
-class Lineage:
-    """The ids in use. One that has ended is never given out again.
+class Lineage(NamedTuple):
+    """The ids in use, and how many have been ``issued``. One that has ended is never used again."""
 
-    An item is an offshoot of any that supplies at least the share ``kinship`` of it.
-    """
+    ids: np.ndarray = np.empty(0, int)
+    issued: int = 0
 
-    def __init__(self, kinship: float) -> None:
-        self._kinship = kinship
-        self._issued = 0
-        self.ids = np.empty(0, int)
-
-    def succeed(
-        self, parents: np.ndarray, similarity: np.ndarray, of_new: np.ndarray, of_old: np.ndarray
-    ) -> Succession:
+    def succeeded(
+        self,
+        parents: np.ndarray,
+        similarity: np.ndarray,
+        of_new: np.ndarray,
+        of_old: np.ndarray,
+        least_overlap: float,
+    ) -> tuple["Lineage", Succession]:
         """Pass each parent's id on, and give the other items new ones.
 
         The matrices are old x new. ``of_new`` is the share of a new item that comes from an old
-        one, and ``of_old`` the share of an old item that goes to a new one.
+        one, and ``of_old`` the share of an old item that goes to a new one. From a share of
+        ``least_overlap``, one is an offshoot of the other.
         """
         old, lasting, born = self.ids, np.flatnonzero(parents != NOBODY), parents == NOBODY
         heirs = np.full(len(old), NOBODY)
         heirs[parents[lasting]] = lasting
         ids, scores = np.empty(len(parents), int), np.full(len(parents), np.nan)
         ids[lasting], scores[lasting] = old[parents[lasting]], similarity[parents[lasting], lasting]
-        ids[born] = self._issued + np.arange(born.sum())
-        self._issued += int(born.sum())
-        self.ids = ids
+        ids[born] = self.issued + np.arange(born.sum())
         events = [
-            *self._events("death", "merge", old, ids, heirs, similarity.T, of_old.T),
-            *self._events("birth", "split", ids, old, parents, similarity, of_new),
+            *_events("death", "merge", old, ids, heirs, similarity.T, of_old.T, least_overlap),
+            *_events("birth", "split", ids, old, parents, similarity, of_new, least_overlap),
         ]
-        return Succession(ids, scores, events)
+        return Lineage(ids, self.issued + int(born.sum())), Succession(ids, scores, events)
 
-    def _events(
-        self,
-        alone: str,
-        related: str,
-        ids: np.ndarray,
-        others: np.ndarray,
-        partners: np.ndarray,
-        similarity: np.ndarray,
-        shares: np.ndarray,
-    ) -> list[Event]:
-        """Births and splits or, with time reversed, deaths and merges. Matrices: others x ids."""
-        single = np.flatnonzero(partners == NOBODY)
-        if not len(others):
-            return [Event(alone, ids[at], NOBODY, np.nan) for at in single]
-        closest = similarity.max(axis=0)
-        events = [Event(alone, ids[at], NOBODY, closest[at]) for at in single]
-        kin, offshoots = np.nonzero((shares >= self._kinship) & (partners == NOBODY))
-        # One offshoot of an item that has no other successor is a change of name, not a split.
-        branches = np.bincount(np.append(kin, partners[partners != NOBODY]))
-        return events + [
-            Event(related, ids[at], others[other], shares[other, at])
-            for other, at in zip(kin, offshoots, strict=True)
-            if branches[other] > 1
-        ]
+
+def _events(
+    alone: str,
+    related: str,
+    ids: np.ndarray,
+    others: np.ndarray,
+    partners: np.ndarray,
+    similarity: np.ndarray,
+    shares: np.ndarray,
+    least_overlap: float,
+) -> list[Event]:
+    """Births and splits or, with time reversed, deaths and merges. Matrices: others x ids."""
+    single = np.flatnonzero(partners == NOBODY)
+    if not len(others):
+        return [Event(alone, ids[at], NOBODY, np.nan) for at in single]
+    closest = similarity.max(axis=0)
+    events = [Event(alone, ids[at], NOBODY, closest[at]) for at in single]
+    sources, offshoots = np.nonzero((shares >= least_overlap) & (partners == NOBODY))
+    # One offshoot of an item that has no other successor is a change of name, not a split.
+    branches = np.bincount(np.append(sources, partners[partners != NOBODY]))
+    return events + [
+        Event(related, ids[at], others[other], shares[other, at])
+        for other, at in zip(sources, offshoots, strict=True)
+        if branches[other] > 1
+    ]

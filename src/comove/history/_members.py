@@ -1,7 +1,7 @@
 """Point-in-time membership: which stocks may be in the universe on each as-of date."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,10 @@ from comove.io._members import read_members
 from comove.io._sessions import Clock
 from comove.io._tickers import find_tickers
 from comove.io._timeline import wall_clock
-from comove.panel import near_spellings
-from comove.runtime._messages import listed
+from comove.panel import Frame, near_spellings
+from comove.runtime._messages import listed, spell
+
+MemberFlags: TypeAlias = "Frame | str | os.PathLike[str]"
 
 NO_PRICES = "a member, but it has had no price"
 
@@ -28,12 +30,11 @@ class Members(NamedTuple):
     warning: str = ""
 
 
-def members_on(members: Any, quotes: Quotes, as_of_rows: np.ndarray) -> Members:
-    """Membership by the latest row of ``members`` on or before each as-of date."""
+def members_on(frame: pd.DataFrame | None, quotes: Quotes, as_of_rows: np.ndarray) -> Members:
+    """Membership by the latest row of flags on or before each as-of date."""
     as_of, tickers = quotes.dates[as_of_rows], quotes.tickers
-    if members is None:
+    if frame is None:
         return Members(np.broadcast_to(True, (len(as_of), len(tickers))), {})
-    frame = _as_flags(members, holds_dates(as_of), quotes.clock)
     names = frame.columns.tolist()
     columns = find_tickers(names, tickers)
     if (columns < 0).all():
@@ -41,9 +42,7 @@ def members_on(members: Any, quotes: Quotes, as_of_rows: np.ndarray) -> Members:
             f"members has none of the tickers ({listed(map(repr, tickers), 3)}) as a column; its "
             f"columns are {listed(map(repr, names), 3)}"
         )
-    dates, wanted = _comparable(frame.index, as_of)
-    # The row of False serves the dates before the first.
-    flags = np.pad(frame.to_numpy(), [(1, 0), (0, 0)])[dates.searchsorted(wanted, side="right")]
+    flags = _flags_on(frame, as_of)
     allowed = np.zeros((len(as_of), len(tickers) + 1), bool)
     np.logical_or.at(allowed.T, columns, flags.T)
 
@@ -72,7 +71,31 @@ def members_on(members: Any, quotes: Quotes, as_of_rows: np.ndarray) -> Members:
     return Members(allowed[:, :-1], audits, warning)
 
 
-def _as_flags(members: Any, dated: bool, clock: Clock | None) -> pd.DataFrame:
+def joined_members(
+    old: pd.DataFrame | None, new: MemberFlags, as_of: pd.Index, clock: Clock | None
+) -> pd.DataFrame:
+    """The flags of both, unless the ``new`` would change who was a member of a fitted window."""
+    if old is None:
+        raise ValueError("this history was made without members=, so every stock is a member")
+    both = pd.concat([old, as_flags(new, holds_dates(as_of), clock)]).eq(True)
+    both = both[~both.index.duplicated(keep="last")].sort_index()
+    before = _flags_on(old.reindex(columns=both.columns, fill_value=False), as_of)
+    for row, column in np.argwhere(_flags_on(both, as_of) != before)[:1]:
+        raise ValueError(
+            f"members= would change whether {both.columns[column]} was a member on "
+            f"{spell(as_of[row])}, which has been fitted; run the history again"
+        )
+    return both
+
+
+def _flags_on(frame: pd.DataFrame, as_of: pd.Index) -> np.ndarray:
+    dates, wanted = comparable(frame.index, as_of)
+    # The row of False serves the dates before the first.
+    return np.pad(frame.to_numpy(), [(1, 0), (0, 0)])[dates.searchsorted(wanted, side="right")]
+
+
+def as_flags(members: Any, dated: bool, clock: Clock | None) -> pd.DataFrame:
+    """A frame or a file of membership as booleans, dates x names."""
     if not (
         isinstance(members, str | os.PathLike)
         or hasattr(members, "columns")
@@ -92,7 +115,7 @@ def _as_flags(members: Any, dated: bool, clock: Clock | None) -> pd.DataFrame:
     return flags if rows is None else flags.set_axis(rows)
 
 
-def _comparable(dates: pd.Index, as_of: pd.Index) -> tuple[pd.Index, pd.Index]:
+def comparable(dates: pd.Index, as_of: pd.Index) -> tuple[pd.Index, pd.Index]:
     """Both as instants if both have a time zone, and otherwise as the clock on the wall."""
     if not holds_dates(as_of):
         return dates, as_of

@@ -1,89 +1,142 @@
 """The result of ``rolling``."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from comove.history._group_ids import OUTSIDE
-from comove.io._timeline import window
+from comove.cleaning._quotes import Prices
+from comove.cleaning._splits import Splits
+from comove.history._factors import FactorHistory
+from comove.history._members import MemberFlags, joined_members
+from comove.history._neutralize import neutralize
+from comove.history._plan import DECOMPOSITIONS, Method
+from comove.history._schedule import row_on
+from comove.history._storage import history_content
+from comove.history._tables import ids_of
+from comove.history._walk import Run, walk
+from comove.history._window import Kept
+from comove.io._audit import needs_warning
+from comove.io._options import Given
+from comove.panel import Frame
+from comove.runtime._archive import write_archive
 from comove.runtime._checks import check_choice
-from comove.runtime._frozen import cached
-from comove.runtime._memory import require_memory
-from comove.runtime._messages import spell
+from comove.runtime._frozen import cached, detached
+from comove.runtime._messages import counted, spell
+from comove.runtime._warnings import DataWarning, WindowWarning
 
-_COMMON_TABLES = ("windows", "universe", "matches", "events", "audit", "failures")
-_FACTOR_TABLES = ("sources", "residuals", "mixing")
+TableName = Literal[
+    "windows",
+    "universe",
+    "matches",
+    "events",
+    "audit",
+    "failures",
+    "groups",
+    "sources",
+    "residuals",
+    "mixing",
+    "factor_returns",
+    "factor_residuals",
+    "exposures",
+]
 
 
-def tables_of(only: str | None) -> tuple[str, ...]:
-    """The tables of a run with this choice of ``only``."""
-    groups = ("groups",) if only in (None, "network") else ()
-    return *_COMMON_TABLES, *groups, *(_FACTOR_TABLES if only != "network" else ())
-
-
-class KeptFit(NamedTuple):
-    """A fit of the panel's ``columns``, and its ``sources`` on the out-of-sample ``days``."""
-
-    columns: np.ndarray
-    ids: np.ndarray
-    mean: np.ndarray
-    scale: np.ndarray
-    mixing: np.ndarray
-    days: slice
-    sources: np.ndarray
+def tables_of(methods: tuple[Method, ...]) -> tuple[TableName, ...]:
+    """The tables of a run with these methods."""
+    names = get_args(TableName)
+    return (
+        names[:6]
+        + names[6:7] * ("network" in methods)
+        + names[7:10] * (methods[0] in DECOMPOSITIONS)
+        + names[10:] * ("factors" in methods)
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
     """Refits through time. Whatever carries a date was computed from prices up to that date.
 
-    A fit is stamped with its as-of date, the last of its window, and is applied to the days after
-    it up to and including the next as-of date. Components and groups carry lasting ids. A window
-    that failed keeps its row, with missing values.
+    :func:`comove.rolling` makes one. A fit is stamped with its as-of date, the last of its window,
+    and is applied to the days after it up to and including the next as-of date. Components,
+    factors and groups carry lasting ids. A window that failed keeps its row, with missing values.
 
-    Attributes
-    ----------
-    methods : tuple of str
-    windows : DataFrame, by as-of date
-        start, n_days, n_stocks, n_components, explained, converged, drift, n_groups, turnover.
-    universe : DataFrame of bool, as-of dates x tickers
-    matches : DataFrame
-        A row for each component and group of each window: as_of; kind, "component" or "group"; id;
-        rank, its number in that window's own fit; share, of the variance or of the stocks; score,
-        its match to the window before; and first_score, a component's match to its id's first.
-    events : DataFrame
-        as_of, kind, event, id, other, score. A "birth" or "death" has the closest match as its
-        score. In a "split" the new ``id`` came out of ``other``, and in a "merge" the ended ``id``
-        went into ``other``; the score is the share of ``id`` that did.
-    audit : DataFrame
-        as_of, and then each window's audit: ticker, date, finding, action.
-    failures : DataFrame
-        as_of; stage, which is "cleaning", a method or "worker"; and cause.
+    Examples
+    --------
+    >>> import comove as cm
+    >>> prices = cm.simulate_market(30, 600).prices
+    >>> history = cm.rolling(prices[:550])
+    >>> history.groups.shape
+    (3, 30)
+    >>> history.update(prices[550:]).groups.shape
+    (5, 30)
     """
 
-    methods: tuple[str, ...]
-    windows: pd.DataFrame
-    universe: pd.DataFrame
-    matches: pd.DataFrame
-    events: pd.DataFrame
-    audit: pd.DataFrame
-    failures: pd.DataFrame
-    _later: pd.Index
-    _groups: np.ndarray
-    _residuals: np.ndarray
-    _fits: tuple[KeptFit | None, ...]
+    _run: Run
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        """The methods that ran."""
+        return self._run.plan.methods
 
     @property
     def as_of(self) -> pd.Index:
         """The last date of each window."""
-        return self.windows.index
+        return self._run.tables.as_of
+
+    @property
+    def windows(self) -> pd.DataFrame:
+        """By as-of date: start, n_days, n_stocks, n_components, explained, converged, drift,
+        n_groups, turnover and n_factors.
+        """
+        return detached(self._windows)
+
+    @property
+    def universe(self) -> pd.DataFrame:
+        """As-of dates x tickers: whether a stock's returns were complete in that window."""
+        tables = self._run.tables
+        return pd.DataFrame(tables.universe(), self.as_of, tables.tickers.view(), copy=False)
+
+    @property
+    def matches(self) -> pd.DataFrame:
+        """A row for each component, group and factor of each window, but for the market.
+
+        as_of; kind, "component", "group" or "factor"; id; rank, its number in that window's own
+        fit; share, of the variance or of the stocks; score, its match to the window before; and
+        first_score, a component's or factor's match to its id's first window.
+        """
+        return self._run.tables.matches()
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """as_of, kind, event, id, other, score.
+
+        A "birth" or "death" has the closest match as its score. In a "split" the new ``id`` came
+        out of ``other``, and in a "merge" the ended ``id`` went into ``other``; the score is the
+        share of ``id`` that did.
+        """
+        return self._run.tables.events()
+
+    @property
+    def audit(self) -> pd.DataFrame:
+        """as_of, and then each window's audit: ticker, date, finding, action."""
+        return detached(self._audit)
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """as_of; stage, which is "cleaning", a method or "worker"; and cause."""
+        return self._run.tables.failures()
 
     @property
     def turnover(self) -> pd.Series:
         """By as-of date, the share of stocks in this universe and the last that changed group."""
-        return self.windows["turnover"].copy()
+        return self._windows["turnover"].copy()
 
     @property
     def drift(self) -> pd.Series:
@@ -92,164 +145,309 @@ class History:
         It is the sine of the angle between the two windows' loadings on their common stocks, after
         the rotation that brings them closest. JADE and PCA give the same drift.
         """
-        return self.windows["drift"].copy()
-
-    @cached
-    def groups(self) -> pd.DataFrame:
-        """As-of dates x tickers: lasting ids, -1 for unassociated, missing outside the universe."""
-        self._require("groups")
-        columns = (pd.arrays.IntegerArray(c.astype(np.int64), c == OUTSIDE) for c in self._groups.T)
-        frame = pd.DataFrame(dict(enumerate(columns)), self.as_of, copy=False)
-        return frame.set_axis(self.universe.columns, axis=1)
-
-    @cached
-    def residuals(self) -> pd.DataFrame:
-        """Dates x tickers: what the latest earlier fit leaves of each return.
-
-        A residual is missing outside that fit's universe, and on a day with no price.
-        """
-        self._require("residuals")
-        return pd.DataFrame(self._residuals, self._later, self.universe.columns, copy=False)
-
-    @cached
-    def sources(self) -> pd.DataFrame:
-        """Dates x component ids: the sources under the latest earlier fit, while an id lasts."""
-        self._require("sources")
-        fits = [fit for fit in self._fits if fit is not None]
-        shape = len(self._later), max((fit.ids.max() + 1 for fit in fits), default=0)
-        job = f"A frame of {shape[0]:,} days x {shape[1]:,} components"
-        require_memory(8 * shape[0] * shape[1], job, 'table("sources") holds them in far less')
-        values = np.full(shape, np.nan)
-        for fit in fits:
-            values[fit.days, fit.ids] = fit.sources
-        ids = pd.RangeIndex(shape[1], name="component")
-        return pd.DataFrame(values, self._later, ids, copy=False)
-
-    def mixing(self, date: Any = None) -> pd.DataFrame:
-        """Stocks x component ids, of the latest fit on or before ``date``, or of the last."""
-        fit = self._fit_on(date)
-        return self._by_stock(fit, fit.mixing)
-
-    def unmixing(self, date: Any = None) -> pd.DataFrame:
-        """Component ids x stocks: the portfolio that gives each source. See :meth:`mixing`."""
-        fit = self._fit_on(date)
-        # Deriving it halves what a long history holds.
-        scale = fit.scale[:, None]
-        return self._by_stock(fit, np.linalg.pinv(fit.mixing / scale).T / scale).T
-
-    def mean(self, date: Any = None) -> pd.Series:
-        """Each stock's mean return in that fit's window. See :meth:`mixing`."""
-        fit = self._fit_on(date)
-        order = fit.columns.argsort()
-        return pd.Series(fit.mean[order], self.universe.columns[fit.columns[order]])
+        return self._windows["drift"].copy()
 
     @property
-    def table_names(self) -> tuple[str, ...]:
-        """The names that :meth:`table` takes, given the methods that ran."""
-        return tables_of(self.methods[0] if len(self.methods) == 1 else None)
+    def groups(self) -> pd.DataFrame:
+        """As-of dates x tickers: lasting ids, -1 for unassociated, missing outside the universe."""
+        return detached(self._groups)
 
-    def table(self, name: str) -> pd.DataFrame:
+    @property
+    def sources(self) -> pd.DataFrame:
+        """Dates x component ids: the return of each portfolio of the latest earlier fit."""
+        self._require("sources")
+        return self._run.tables.by_id("components", "sources")
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """Dates x tickers: each return, hedged by the components of the latest earlier fit.
+
+        No mean is removed. A residual is missing outside that fit's universe, and on a day with
+        no price.
+        """
+        return detached(self._residuals)
+
+    @cached
+    def factors(self) -> FactorHistory:
+        """The lasting factors, out of sample."""
+        self._require("factor_returns")
+        return FactorHistory(self._run)
+
+    @property
+    def table_names(self) -> tuple[TableName, ...]:
+        """The names that :meth:`table` takes, given the methods that ran."""
+        return tables_of(self.methods)
+
+    def mixing(self, date: object = None) -> pd.DataFrame:
+        """The mixing matrix of the latest fit on or before a date.
+
+        Parameters
+        ----------
+        date : date or str, optional
+            By default, the last.
+
+        Returns
+        -------
+        DataFrame, stocks x component ids
+        """
+        kept = self._components_on(date)
+        return self._by_stock(kept, kept.fit.exposures)
+
+    def unmixing(self, date: object = None) -> pd.DataFrame:
+        """The portfolio that gives each source.
+
+        Parameters
+        ----------
+        date : date or str, optional
+            See :meth:`mixing`.
+
+        Returns
+        -------
+        DataFrame, component ids x stocks
+        """
+        kept = self._components_on(date)
+        return self._by_stock(kept, kept.fit.structure.portfolios.T).T
+
+    def mean(self, date: object = None) -> pd.Series:
+        """Each stock's mean return in a fit's own window.
+
+        Parameters
+        ----------
+        date : date or str, optional
+            See :meth:`mixing`.
+
+        Returns
+        -------
+        Series, by ticker
+        """
+        fit = self._components_on(date).fit
+        order = fit.columns.argsort()
+        return pd.Series(np.asarray(fit.mean)[order], self._run.tables.tickers[fit.columns[order]])
+
+    def table(self, name: TableName) -> pd.DataFrame:
         """An output as a tidy table: one row an observation, and none for what is missing.
 
-        ``name`` is "groups" (as_of, ticker, group), "universe" (as_of, ticker), "sources" (as_of,
-        date, component, source), "residuals" (as_of, date, ticker, residual), "mixing" (as_of,
-        ticker, component, mixing), "windows", "matches", "events", "audit" or "failures".
+        Parameters
+        ----------
+        name : str
+            One of ``table_names``.
+
+        Returns
+        -------
+        DataFrame
+            The first column is ``as_of``.
         """
-        self._require(check_choice(name, "name", tables_of(None)))
-        tickers = self.universe.columns
+        self._require(check_choice(name, "name", TableName))
+        tables = self._run.tables
         if name in ("universe", "groups"):
-            present = self._groups != OUTSIDE if name == "groups" else self.universe.to_numpy()
+            ids, present = tables.groups() if name == "groups" else (None, tables.universe())
             at, column = np.nonzero(present)
-            table = pd.DataFrame({"as_of": self.as_of[at], "ticker": tickers[column]})
-            return (
-                table
-                if name == "universe"
-                else table.assign(group=self._groups[present].astype(int))
+            table = pd.DataFrame({"as_of": self.as_of[at], "ticker": tables.tickers[column]})
+            return table if ids is None else table.assign(group=ids[present])
+        makers: dict[str, Callable[[], pd.DataFrame]] = {
+            "windows": self._windows.reset_index,
+            "sources": lambda: tables.tidy_sources("components", "source"),
+            "residuals": lambda: tables.tidy_residuals("components"),
+            "mixing": lambda: tables.tidy_exposures("components", "mixing"),
+            "factor_returns": lambda: tables.tidy_sources("factors", "return"),
+            "factor_residuals": lambda: tables.tidy_residuals("factors"),
+            "exposures": lambda: tables.tidy_exposures("factors", "exposure"),
+        }
+        return makers[name]() if name in makers else getattr(self, name)
+
+    def neutralize(
+        self, signal: Frame, by: Literal["factors", "groups"] = "factors"
+    ) -> pd.DataFrame:
+        """Take the factor or group exposure out of a signal, with what was known at each date.
+
+        A row is taken to be known at its date's close, and uses the latest fit as of then. So it
+        can be held over the next row: ``(result.shift() * returns).sum(axis=1)``.
+
+        Parameters
+        ----------
+        signal : DataFrame, dates x tickers
+            NaN marks a stock with no signal.
+        by : {"factors", "groups"}
+            Make each row orthogonal to every factor's exposures, the market's included, or give
+            it a mean of 0 in every group. The unassociated stocks count as one group.
+
+        Returns
+        -------
+        DataFrame, dates x tickers
+            NaN before the first fit, after one that failed, and for a stock that it did not cover.
+        """
+        groups = check_choice(by, "by", ("factors", "groups")) == "groups"
+        self._require("groups" if groups else "exposures")
+        return neutralize(self._run.tables, signal, by)
+
+    def update(
+        self,
+        prices: Prices,
+        *,
+        given: Given | None = None,
+        members: MemberFlags | None = None,
+        splits: Splits = None,
+        workers: int | None = None,
+        progress: bool | None = None,
+    ) -> History:
+        """Take in later rows, and refit when a window is due. Every id is kept.
+
+        The result is that of :func:`comove.rolling` on all the rows, however they are batched.
+
+        Parameters
+        ----------
+        prices : DataFrame, days x stocks, or a Series by ticker that is named by its date
+            It may repeat days that the history has seen, if they agree. A new ticker may bring
+            its own past, which only later windows use.
+        given : {"prices", "simple", "log", "percent", "log_percent"}, optional
+            What ``prices`` holds; by default, what the history was made from. One that was made
+            from prices takes returns too.
+        members : DataFrame of bool or file, dates x tickers, optional
+            Further rows of membership, for a history that has any.
+        splits : {"adjust", "keep"} or dict, optional
+            Further choices, as for :func:`comove.returns`. They are remembered.
+        workers, progress
+            See :func:`comove.rolling`.
+
+        Returns
+        -------
+        History
+            A new history. This one is unchanged.
+
+        Raises
+        ------
+        SplitError
+            On the day after a jump like a split that ``splits`` does not settle.
+        """
+        plan, source, flags, tables, _ = self._run
+        if splits is not None:
+            old, new = (
+                dict(each) if isinstance(each, Mapping) else {"*": each}
+                for each in (plan.rules.splits or {}, splits)
             )
-        if name in _FACTOR_TABLES:
-            return self._factor_table(name)
-        return self.windows.reset_index() if name == "windows" else getattr(self, name).copy()
+            plan = replace(plan, rules=replace(plan.rules, splits=old | new))
+        source = source.extended(prices, given or plan.given, plan.given)
+        flags = (
+            flags if members is None else joined_members(flags, members, tables.as_of, source.clock)
+        )
+        run, of_members = walk(plan, source, flags, self._run, workers, progress)
+        return History(run)._announced(of_members, self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the history as one .npz file, whole or not at all, for :func:`comove.load`.
+
+        The file holds the prices too, since later windows need them.
+
+        Parameters
+        ----------
+        path : str or path
+        """
+        write_archive(path, "history", history_content(self._run))
+
+    def problems(self) -> list[str]:
+        """Say which windows failed, and which did not converge.
+
+        Returns
+        -------
+        list of str
+            A sentence on each, if there are any.
+        """
+        return self._problems(0)
 
     def __repr__(self) -> str:
-        windows, born = self.windows, self.events[self.events["event"] == "birth"]
+        windows, events = self._windows, self.events
+        born = events["kind"][events["event"] == "birth"]
         low, high = windows["n_stocks"].min(), windows["n_stocks"].max()
         lines = [
-            f"History of {len(windows):,} windows ({', '.join(self.methods)}), as of "
+            f"History of {counted(len(windows), 'window')} ({', '.join(self.methods)}), as of "
             f"{spell(self.as_of[0])} to {spell(self.as_of[-1])}, with "
             + (f"{low:,} stocks" if low == high else f"{low:,} to {high:,} stocks")
         ]
-        for kind, change in ("component", "drift"), ("group", "turnover"):
-            counts, changes = windows[f"n_{kind}s"].dropna(), windows[change].dropna()
-            if len(counts):
+        for kind, change in ("factor", ""), ("group", "turnover"), ("component", "drift"):
+            if len(counts := windows[f"n_{kind}s"].dropna()):
+                changes = windows[change].dropna() if change else counts[:0]
                 lines.append(
                     f"{kind.capitalize()}s: {counts.median():.0f} a window, under "
-                    f"{(born['kind'] == kind).sum():,} ids"
+                    f"{(born == kind).sum() + (kind == 'factor'):,} ids"
                     + (f"; median {change} {changes.median():.2f}" if len(changes) else "")
                 )
         return "\n".join([*lines, *self.problems()])
 
-    def problems(self) -> list[str]:
-        """A sentence on the windows that failed, and one on those that did not converge, if any."""
-        total, sentences = len(self.windows), []
-        if len(self.failures):
-            date, stage, cause = self.failures.iloc[0]
-            sentences.append(
-                f"{self.failures['as_of'].nunique():,} of {total:,} windows failed, first as of "
-                f"{spell(date)} in {stage}: {cause}"
-            )
-        if unfinished := (~self.windows["converged"]).sum():
-            sentences.append(f"JADE did not converge in {unfinished:,} of {total:,} windows")
-        return sentences
+    def __getstate__(self) -> dict[str, Run]:
+        return {"_run": self._run}
+
+    @cached
+    def _windows(self) -> pd.DataFrame:
+        return self._run.tables.summary()
+
+    @cached
+    def _audit(self) -> pd.DataFrame:
+        return self._run.tables.audit()
+
+    @cached
+    def _groups(self) -> pd.DataFrame:
+        self._require("groups")
+        ids, known = self._run.tables.groups()
+        columns = map(pd.arrays.IntegerArray, ids.T.copy(), ~known.T)
+        frame = pd.DataFrame(dict(enumerate(columns)), self.as_of, copy=False)
+        return frame.set_axis(self._run.tables.tickers, axis=1)
+
+    @cached
+    def _residuals(self) -> pd.DataFrame:
+        self._require("residuals")
+        return self._run.tables.residuals("components")
 
     def _require(self, name: str) -> None:
         if name not in self.table_names:
-            raise ValueError(f'a run with only="{self.methods[0]}" gives no {name}')
+            raise ValueError(f"a run with {self._run.plan.only} gives no {name}")
 
-    def _fit_on(self, date: Any) -> KeptFit:
+    def _components_on(self, date: object) -> Kept:
         self._require("mixing")
-        if date is not None and self.as_of.dtype.kind in "if":
-            date = max(self.as_of[self.as_of <= date], default=date)
-        try:
-            at = len(self.as_of[window(self.as_of, None, date)]) - 1
-        except ValueError:
-            raise KeyError(
-                f"there is no fit on or before {date!r}; the first is as of {spell(self.as_of[0])}"
-            ) from None
-        if (fit := self._fits[at]) is None:
+        at = row_on(self.as_of, date)
+        if (kept := self._run.tables.windows[at].components) is None:
             raise KeyError(f"the window as of {spell(self.as_of[at])} failed; failures says why")
-        return fit
+        return kept
 
-    def _by_stock(self, fit: KeptFit, values: np.ndarray) -> pd.DataFrame:
+    def _by_stock(self, kept: Kept, values: np.ndarray) -> pd.DataFrame:
         """A matrix of stocks x components, in the caller's order and in order of id."""
-        rows, columns = fit.columns.argsort(), fit.ids.argsort()
-        tickers, ids = self.universe.columns[fit.columns[rows]], fit.ids[columns]
+        rows, columns = kept.fit.columns.argsort(), ids_of(kept).argsort()
+        tickers, ids = self._run.tables.tickers[kept.fit.columns[rows]], ids_of(kept)[columns]
         return pd.DataFrame(values[np.ix_(rows, columns)], tickers, pd.Index(ids, name="component"))
 
-    def _factor_table(self, name: str) -> pd.DataFrame:
-        parts = [(np.empty(0, int),) * 3 + (np.empty(0),)]
-        for at, fit in enumerate(self._fits):
-            if fit is None:
-                continue
-            days, ids = np.arange(fit.days.start, fit.days.stop), fit.ids.argsort()
-            if name == "sources":
-                rows, columns, values = days, fit.ids[ids], fit.sources[:, ids]
-            elif name == "residuals":
-                rows, columns, values = (
-                    days,
-                    np.arange(self.universe.shape[1]),
-                    self._residuals[days],
+    def _problems(self, first: int) -> list[str]:
+        windows, sentences = self._run.tables.windows[first:], []
+        if failed := [at for at, window in enumerate(windows) if window.failures]:
+            stage, cause = windows[failed[0]].failures[0]
+            sentences.append(
+                f"{len(failed):,} of {len(windows):,} windows failed, first as of "
+                f"{spell(self.as_of[first + failed[0]])} in {stage}: {cause}"
+            )
+        if unfinished := sum(window.converged is False for window in windows):
+            title = DECOMPOSITIONS[self.methods[0]].title
+            sentences.append(
+                f"{title} did not converge in {unfinished:,} of {len(windows):,} windows"
+            )
+        return sentences
+
+    def _announced(self, of_members: str, earlier: History | None) -> History:
+        """The history itself, after a warning about whatever is new in it."""
+        problems = self._problems(0 if earlier is None else len(earlier.as_of))
+        windows = self._run.tables.windows
+        if not any(each.components or each.factors or each.grouping for each in windows):
+            raise ValueError(problems[0])
+        if problems:
+            warnings.warn(". ".join(problems), WindowWarning, stacklevel=3)
+        audit, keys = self._audit, ["ticker", "date", "action"]
+        if len(audit):
+            known = [] if earlier is None else [earlier._audit]
+            distinct = ~pd.concat([*known, audit]).duplicated(keys).to_numpy()[-len(audit) :]
+            if needs_warning(audit := audit[distinct]):
+                counts = audit["action"][audit["action"] != "read"].value_counts()
+                found = ", ".join(f"{count:,} {action}" for action, count in counts.items())
+                warnings.warn(
+                    f"{of_members} Cleaning the windows found faults or oddities: {found}. The "
+                    "audit has the details.".lstrip(),
+                    DataWarning,
+                    stacklevel=3,
                 )
-            else:
-                order = fit.columns.argsort()
-                rows, columns, values = fit.columns[order], fit.ids[ids], fit.mixing[order][:, ids]
-            i, j = np.nonzero(~np.isnan(values))
-            parts.append((np.full(len(i), at), rows[i], columns[j], values[i, j]))
-        windows, rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
-        tickers = self.universe.columns
-        if name == "sources":
-            table = {"date": self._later[rows], "component": columns, "source": values}
-        elif name == "residuals":
-            table = {"date": self._later[rows], "ticker": tickers[columns], "residual": values}
-        else:
-            table = {"ticker": tickers[rows], "component": columns, "mixing": values}
-        return pd.DataFrame({"as_of": self.as_of[windows], **table}, copy=False)
+        return self

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
-from comove.history._window import Outcome, Task, run_window
+from comove.history._task import Outcome, Task, run_window
 from comove.runtime._threads import count_workers
 
 # After this many windows in a row that no worker survives, the fault is not in the windows.

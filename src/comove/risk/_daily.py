@@ -17,6 +17,7 @@ from comove.risk._record import JUMP, Rows, Series
 from comove.risk._state import Position
 from comove.risk._structure import Structure
 
+_SHORT_HALT = 6  # rows that a return may span, as over a holiday, and still count in the factors
 _WORTH_JUDGING = 0.3  # the range of a day's log returns
 
 
@@ -40,8 +41,9 @@ def advance(
     """The returns from ``position`` to each of the rows ``ends`` of ``prices``, explained.
 
     Rows count from 1, since the position is row 0. A split-like jump is that stock's residual
-    alone. So is the return that ends a halt, which is measured from where the factors would have
-    taken the stock, unless prices do not ``catch_up`` because they were compounded from returns.
+    alone, and so is the return that ends a long halt. After any gap, a return is measured from
+    where the factors would have taken the stock, unless prices do not ``catch_up`` because they
+    were compounded from returns.
     """
     filled = np.vstack([position.prices, prices])
     missing = unusable(filled)
@@ -64,9 +66,12 @@ def advance(
     series.returns[:] = returns
     for day, today in enumerate(returns):
         spans[day] *= (1 + catch_up * missed).clip(1, 2**14).astype(np.int16)
-        known = np.where(spans[day] == 1, today, np.nan)
+        expected = catch_up * expected
+        known = np.where(
+            (spans[day] != JUMP) & (spans[day] <= _SHORT_HALT), today - expected, np.nan
+        )
         series.factors[day] = factors = structure.factor_returns(known[None])[0]
-        expected = catch_up * expected + structure.exposures @ factors
+        expected = expected + structure.exposures @ factors
         series.residuals[day] = today - expected
         absent = np.isnan(today)
         missed, expected = (missed + 1) * absent, expected * absent

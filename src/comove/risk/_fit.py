@@ -182,6 +182,7 @@ def assemble(
             mended=np.array([ticker in mended for ticker in tickers]),
             quoted=True,
             frequency=cleaned.frequency,
+            clock=cleaned._clock,
         )
     return FactorModel(labels, columns, ids, structure, record, feed, left_out, options)
 

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
     from comove.cleaning._quotes import Prices
     from comove.cleaning._splits import Splits
-    from comove.io._compounding import Given
+    from comove.io._options import Given
 
 _FACTOR_ALERT, _STOCK_ALERT = 4, 5  # sigmas
 _LISTED = 8

@@ -11,6 +11,7 @@ from comove.risk._structure import Structure
 if TYPE_CHECKING:
     import pandas as pd
 
+    from comove.io._sessions import Clock
     from comove.io._timeline import Frequency
 
 
@@ -48,4 +49,5 @@ class Feed(NamedTuple):
     held_dates: pd.Index | None = None
     quoted: bool = False
     frequency: Frequency | None = None
+    clock: Clock | None = None
     forgotten: int = 0

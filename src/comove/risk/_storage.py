@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from comove.io._sessions import Clock
 from comove.panel import Labels
 from comove.risk._estimation import FactorOptions
 from comove.risk._model import FactorModel
@@ -43,6 +44,7 @@ def model_from(content: dict[str, Any]) -> FactorModel[Any, Any]:
         *(content[f"{at}_averages"] for at in ("first", "last")),
     )
     feed = Feed(**content["feed"] | {"position": Position(**content["feed"]["position"])})
+    feed = feed._replace(clock=feed.clock and Clock(*feed.clock))
     labels: Labels[Any, Any] = Labels(len(columns), content["dates"], content["tickers"])
     days, stocks, count = len(rows.values), len(columns), len(ids)
     # The kernel trusts these shapes.

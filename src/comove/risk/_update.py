@@ -11,11 +11,12 @@ import pandas as pd
 
 from comove._backend import choose_backend
 from comove.cleaning._gaps import unusable
-from comove.cleaning._jumps import require_settled
-from comove.cleaning._quotes import Prices, Quotes, as_quotes
+from comove.cleaning._jumps import Jumps, require_settled
+from comove.cleaning._quotes import Prices, as_given
 from comove.cleaning._result import Returns
 from comove.cleaning._splits import Choices, Splits, check_split_keys, check_splits
-from comove.io._compounding import Given
+from comove.io._options import Given
+from comove.io._sessions import Clock
 from comove.io._timeline import FREQUENCIES, period_ends, wall_clock, window
 from comove.panel import Column, Table
 from comove.risk._daily import advance
@@ -48,7 +49,7 @@ def updated(
         feed, prices = _compounded(feed, prices)
     elif not feed.quoted:
         feed = _rescaled(feed, values[:seen])
-    _refuse_other_scale(prices, feed.position.prices)
+    refuse_other_scale(prices, feed.position.prices)
     if not (traded := ~unusable(prices).all(axis=1)).all():
         prices, dates = prices[traded], dates[traded]
     if feed.held_dates is not None:
@@ -65,41 +66,50 @@ def updated(
     for ticker in unknown:
         left_out.setdefault(ticker, "it came after the fit")
     model = replace(model, _feed=feed, _left_out=left_out)
-    return _advanced(model, prices[:used], dates[:used], ends, splits) if used else model
+    return _with_splits(model, prices[:used], dates[:used], ends, splits) if used else model
 
 
-def _advanced(
+def _with_splits(
     model: FactorModel[Table, Column],
     prices: np.ndarray,
     dates: pd.Index,
     ends: np.ndarray,
     splits: Splits,
 ) -> FactorModel[Table, Column]:
-    feed, labels, record = model._feed, model._labels, model._record
+    later = dates if len(ends) == len(dates) else dates[ends]
     if isinstance(splits, str | None):
-        choices = Choices(splits or "", [])
-    else:
-        days, tickers = model._dates[-1:].append(dates), pd.Index(labels.stocks(model._columns))
-        check_split_keys(splits, tickers.append(pd.Index(model._left_out)), None, None)
-        choices = Choices.of(splits, days, tickers, unusable(np.vstack([prices[:1], prices])))
+        return advanced(model, prices, ends + 1, later, Choices(splits or "", []))[0]
+    days, tickers = model._dates[-1:].append(dates), pd.Index(model._labels.stocks(model._columns))
+    check_split_keys(splits, tickers.append(pd.Index(model._left_out)), None, None)
+    choices = Choices.of(splits, days, tickers, unusable(np.vstack([prices[:1], prices])))
+    model, jumps = advanced(model, prices, ends + 1, later, choices)
+    pinned = choices._replace(named=[each for each in choices.named if each.pinned])
+    require_settled(jumps.where(jumps.verdict != ""), np.empty(0), pinned, days, tickers)
+    return model
+
+
+def advanced(
+    model: FactorModel[Table, Column],
+    prices: np.ndarray,
+    ends: np.ndarray,
+    dates: pd.Index,
+    choices: Choices,
+) -> tuple[FactorModel[Table, Column], Jumps]:
+    """The model after the periods that end on ``dates``. See ``advance`` for the rest."""
+    feed, labels, record = model._feed, model._labels, model._record
     with serial_blas:
         rows, position, jumps = advance(
-            model._structure, feed.position, prices, ends + 1, choices, catch_up=feed.quoted
+            model._structure, feed.position, prices, ends, choices, catch_up=feed.quoted
         )
-    if pinned := [each for each in choices.named if each.pinned and each.start <= len(prices)]:
-        settled = jumps.where(jumps.verdict != "")
-        require_settled(settled, np.empty(0), choices._replace(named=pinned), days, tickers)
-
     extended = record.extended(rows, choose_backend(model._options.backend).risk)
     forgotten = record.n_days + len(ends) - extended.n_days
     if labels.dates is not None:
-        new = dates if len(ends) == len(dates) else dates[ends]
-        dates = labels.dates.append(new.rename(labels.dates.name))
+        dates = labels.dates.append(dates.rename(labels.dates.name))
         labels = replace(labels, dates=dates[forgotten:])
     mended = feed.mended.copy()
     mended[jumps.column[jumps.verdict == "adjust"]] = True
     feed = feed._replace(position=position, mended=mended, forgotten=feed.forgotten + forgotten)
-    return replace(model, _labels=labels, _record=extended, _feed=feed)
+    return replace(model, _labels=labels, _record=extended, _feed=feed), jumps
 
 
 def rows_between(model: FactorModel[Table, Column], start: object, end: object) -> slice:
@@ -140,10 +150,10 @@ def _matched(
 ) -> tuple[np.ndarray, pd.Index, list[Hashable]]:
     """Prices, or one plus each return, in the model's order; their dates; and the other tickers."""
     labels, bare = model._labels, isinstance(data, np.ndarray | list)
-    quotes = as_quotes(as_row(data), given)
+    quotes = as_given(as_row(data), given, clock=_clock(model))
     values, dates = quotes.values, quotes.dates
     if given != "prices":
-        values, dates = _growth(quotes), dates[1:]
+        values = growth_of(values, given)
     if labels.tickers is None:
         count = labels.n_stocks
         if values.shape[1] != count:
@@ -165,9 +175,19 @@ def _matched(
     return np.where(columns < 0, np.nan, values.take(columns, axis=1)), dates, unknown
 
 
-def _growth(quotes: Quotes) -> np.ndarray:
-    prices = pd.DataFrame(quotes.values)
-    return (prices / prices.ffill().shift()).to_numpy()[1:].clip(1e-6)
+def growth_of(returns: np.ndarray, given: Given) -> np.ndarray:
+    """One plus each simple return. A loss of everything leaves a trace, so that it is a jump."""
+    moves = returns / 100 if given.endswith("percent") else returns
+    growth = np.exp(moves) if given.startswith("log") else 1 + moves
+    return np.where(np.isinf(growth), np.nan, growth.clip(1e-6))
+
+
+def _clock(model: FactorModel[Any, Any]) -> Clock | None:
+    """A row or two cannot show how a source stamps its bars, so the fit's rows say it."""
+    dates = model._labels.dates
+    if model._feed.clock is not None or not isinstance(dates, pd.DatetimeIndex):
+        return model._feed.clock
+    return Clock(intraday=dates.tz is not None or not dates[-3:].is_normalized)
 
 
 def _count_seen(model: FactorModel[Any, Any], dates: pd.Index, are_prices: bool) -> int:
@@ -192,7 +212,7 @@ def _count_seen(model: FactorModel[Any, Any], dates: pd.Index, are_prices: bool)
 def _compounded(feed: Feed, growth: np.ndarray) -> tuple[Feed, np.ndarray]:
     """Prices that go on from the feed's last, or from 1. They are no longer real quotes."""
     position = feed.position._replace(prices=np.nan_to_num(feed.position.prices, nan=1))
-    steps = np.vstack([_last_usable(feed.held, position.prices), np.nan_to_num(growth, nan=1)])
+    steps = np.vstack([last_usable(feed.held, position.prices), np.nan_to_num(growth, nan=1)])
     prices = np.where(np.isnan(growth), np.nan, steps.cumprod(axis=0)[1:])
     return feed._replace(position=position, quoted=False), prices
 
@@ -200,23 +220,24 @@ def _compounded(feed: Feed, growth: np.ndarray) -> tuple[Feed, np.ndarray]:
 def _rescaled(feed: Feed, quotes: np.ndarray) -> Feed:
     """The feed with its compounded prices brought to the level of the last of these ``quotes``."""
     prices = np.nan_to_num(feed.position.prices, nan=1)
-    scale = _last_usable(quotes, np.full(len(prices), np.nan)) / _last_usable(feed.held, prices)
+    scale = last_usable(quotes, np.full(len(prices), np.nan)) / last_usable(feed.held, prices)
     position = feed.position._replace(prices=prices * scale)
     return feed._replace(position=position, held=feed.held * scale, quoted=True)
 
 
-def _last_usable(prices: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+def last_usable(prices: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    """Each column's last usable price, if it has one."""
     rows = np.vstack([otherwise, prices])[::-1]
     return np.where(unusable(rows), np.nan, rows)[
         unusable(rows).argmin(0), np.arange(len(otherwise))
     ]
 
 
-def _refuse_other_scale(prices: np.ndarray, last: np.ndarray) -> None:
+def refuse_other_scale(prices: np.ndarray, last: np.ndarray) -> None:
     """No market falls or rises tenfold in one row."""
     ratio = prices[0] / last
     if 2 * np.count_nonzero((ratio < 0.1) | (ratio > 10)) > np.count_nonzero(ratio == ratio):
         raise ValueError(
-            "most of these prices are over ten times as high or as low as the model's last. If "
+            "most of these prices are over ten times as high or as low as the last. If "
             'they are returns, say which with given="simple"'
         )
