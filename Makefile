@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] src/comove/kernels/*.pyx src/comove/kernels/*/*.pyx src/comove/kernels/*.pxd)
+NATIVE := $(shell find csrc src -name '*.[ch]' -o -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test test-all test-long lint bench clean
+.PHONY: demo test test-all test-long lint docs bench clean
 
 demo: .venv/built
 	$(BIN)/comove demo --out out
@@ -22,11 +22,16 @@ lint: .venv/built .venv/extra-test .venv/extra-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/built .venv/extra-docs
+	rm -rf docs/generated
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
+
 bench: .venv/built .venv/extra-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m bench $(SUITES)
 
 clean:
-	rm -rf .venv build dist src/*.egg-info src/comove/kernels/*.so src/comove/kernels/*/*.so
+	rm -rf .venv build dist docs/generated src/*.egg-info
+	find src -name '*.so' -delete
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
