@@ -1,60 +1,46 @@
-"""Walk-forward refits against a hand-written loop, by worker count and by length; the estimator."""
+"""Walk-forward refits against a hand-written loop, by workers and by length; a night's update."""
 
 import tempfile
 import time
 import warnings
 from functools import partial
+from pathlib import Path
 
 import joblib
 import numpy as np
-from community import community_louvain
-from networkx import from_numpy_array
-from scipy.stats import rankdata
 from sklearn.decomposition import FastICA
 from threadpoolctl import threadpool_limits
 
 import comove as cm
-from bench.harness import DATA, duration, log_returns, peak_megabytes, prices, ratio_table, table
-from comove.sklearn import JADE
+from bench.graph_peers import partial_expert
+from bench.harness import DATA, duration, log_returns, peak_megabytes, prices, seconds, table
+from bench.risk_peers import varimax
 
-PANEL, WINDOW, STEP, COMPONENTS = "sp500_wide", 504, 21, 50
-
-
-def partial_groups(returns):
-    """comove's default network."""
-    n = returns.shape[1]
-    correlation = np.corrcoef(rankdata(returns, axis=0), rowvar=False)
-    precision = np.linalg.inv(correlation + np.sqrt(n) / 2 * np.eye(n))
-    affinity = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
-    np.fill_diagonal(affinity, np.nan)
-    kept = affinity > np.maximum(np.nanquantile(affinity, 0.9, axis=1, keepdims=True), 0)
-    graph = from_numpy_array(np.where(kept | kept.T, affinity, 0))
-    return community_louvain.best_partition(graph, resolution=2, random_state=0)
+PANEL, WINDOW, STEP, COMPONENTS, FACTORS = "sp500_wide", 504, 21, 50, 25
 
 
-def lewis_groups(returns):
-    values, vectors = np.linalg.eigh(np.corrcoef(returns, rowvar=False))
-    factors = vectors[:, -10:] / np.sqrt(values[-10:])
-    factors /= np.linalg.norm(factors, axis=1, keepdims=True)
-    affinity = factors @ factors.T
-    affinity[affinity <= np.quantile(affinity, 0.9)] = 0
-    np.fill_diagonal(affinity, 0)
-    return community_louvain.best_partition(from_numpy_array(affinity), random_state=0)
+def fastica(past, later):
+    mean, deviation = past.mean(axis=0), past.std(axis=0)
+    ica = FastICA(COMPONENTS, whiten_solver="eigh", random_state=0)
+    ica.fit(((past - mean) / deviation).astype(np.float32))
+    return later - (later / deviation) @ ica.components_.T @ ica.mixing_.T * deviation
 
 
-def hand_loop(find_groups, step=STEP):
-    """The fits and residuals alone: no cleaning, and no matching of one window to the next."""
-    returns, found = log_returns(PANEL).to_numpy(), []
-    for end in range(WINDOW, len(returns) + 1, step):
-        past = returns[end - WINDOW : end]
-        mean, deviation = past.mean(axis=0), past.std(axis=0)
-        # This whitening is faster than FastICA's default.
-        ica = FastICA(COMPONENTS, whiten_solver="eigh", random_state=0)
-        ica.fit((past - mean) / deviation)
-        later = (returns[end : end + STEP] - mean) / deviation
-        residuals = (later - later @ ica.components_.T @ ica.mixing_.T) * deviation
-        found.append((residuals, find_groups(past)))
-    return found
+PEERS = {
+    "jade": fastica,
+    "network": lambda past, later: partial_expert(past),
+    "factors": lambda past, later: later @ varimax(past, FACTORS).T,
+}
+
+
+def hand_loop(methods, step=STEP):
+    """The fits alone: no cleaning, no volatilities, and no matching of one window to the next."""
+    returns = log_returns(PANEL).to_numpy()
+    return [
+        PEERS[method](returns[end - WINDOW : end], returns[end : end + STEP])
+        for end in range(WINDOW, len(returns) + 1, step)
+        for method in methods
+    ]
 
 
 def once(call):
@@ -67,84 +53,62 @@ def refits(step=STEP, **options):
     return partial(cm.rolling, prices(PANEL), WINDOW, step, n_components=COMPONENTS, **options)
 
 
-def against_the_loop(method):
-    loop = partial(hand_loop, {"partial": partial_groups, "truncated": lewis_groups}[method])
-
+def against_the_loop(methods):
     def on(threads, step):
         with threadpool_limits(threads):
-            return once(partial(loop, step))
+            return once(partial(hand_loop, methods, step))
 
     # The loop is slow, so its better BLAS setting is chosen on a few windows.
-    threads = min((None, 1), key=lambda threads: on(threads, 16 * STEP))
-    theirs = on(threads, STEP)
-    refits(1000)()
-    for label, workers, target in ("one worker", 1, None), ("every core", None, 5):
-        ours = once(refits(workers=workers, network={"method": method}))
-        yield f"{method}, {label}", "FastICA + NumPy + python-louvain", theirs, ours, target
+    theirs = on(min((None, 1), key=lambda threads: on(threads, 8 * STEP)), STEP)
+    ours = [seconds(refits(only=methods, workers=workers), 1) for workers in (1, None)]
+    ratios = (f"{duration(each)}, {theirs / each:.1f}x" for each in ours)
+    return ", ".join(methods), duration(theirs), *ratios
 
 
 def by_workers():
-    refits(1000)()
     one, two = np.min([[once(refits(workers=n)) for n in (1, 2)] for _ in range(3)], axis=0)
-    yield "two threads", "one worker", one, two, 1.6
+    yield "Threads", f"{one / two:.2f}x"
     with joblib.parallel_config(backend="loky"):
-        for label in "two processes, started by the call", "two processes, already running":
-            yield label, "one worker", one, once(refits(workers=2)), 1.6
+        for label in "Processes that the call starts", "Processes that are already running":
+            yield label, f"{one / once(refits(workers=2)):.2f}x"
 
 
-def by_length(steps=(STEP, 2)):
+def by_length(folder):
     load = (
-        "import pickle, time, warnings, comove as cm, pandas as pd\n"
+        "import time, warnings, comove as cm, pandas as pd\n"
         "warnings.simplefilter('ignore')\n"
         f"prices = pd.read_csv({str(DATA / PANEL)!r} + '.csv.gz', index_col=0, parse_dates=True)\n"
     )
-    for step in steps:
-        with tempfile.NamedTemporaryFile() as notes:
-            peak = peak_megabytes(
-                f"{load}start = time.perf_counter()\n"
-                f"history = cm.rolling(prices, {WINDOW}, {step})\n"
-                "took, buffers = time.perf_counter() - start, []\n"
-                "size = len(pickle.dumps(history, 5, buffer_callback=buffers.append))\n"
-                "size += sum(buffer.raw().nbytes for buffer in buffers)\n"
-                f"print(len(history.as_of), took, size, file=open({notes.name!r}, 'w'), flush=True)"
-            )
-            count, took, size = map(float, notes.read().split())
-        yield (
-            int(count),
-            duration(took),
-            duration(took / count),
-            f"{size / 1e6:.0f} MB",
-            f"{peak:.0f} MB",
+    stored, notes, last = folder / "history.npz", folder / "notes", prices(PANEL)[-1:]
+    for step in STEP, 2:
+        peak = peak_megabytes(
+            f"{load}start = time.perf_counter()\n"
+            f"history = cm.rolling(prices[:-1], {WINDOW}, {step})\n"
+            f"open({str(notes)!r}, 'w').write(str(time.perf_counter() - start))\n"
+            f"history.save({str(stored)!r})"
         )
-
-
-def estimator_overhead():
-    """The median difference over alternating calls, since it is far smaller than a fit's noise."""
-    for stocks, days, count, repeats in (10, 1000, 10, 300), (28, 750, 28, 100), (457, 504, 5, 100):
-        frame = log_returns(PANEL).iloc[-days:, :stocks]
-        for label, data in ("array", frame.to_numpy()), ("DataFrame", frame):
-            calls = partial(cm.jade, data, count), partial(JADE(count).fit, data)
-            direct, wrapped = np.transpose([list(map(once, calls)) for _ in range(repeats)])
-            added = np.median(wrapped - direct)
-            yield (
-                f"{stocks} x {days}, {label}",
-                duration(np.median(direct)),
-                duration(added),
-                "1 ms",
-            )
+        history = cm.load(stored)
+        calls = (
+            partial(cm.load, stored),
+            partial(history.update, last),
+            partial(history.save, stored),
+        )
+        yield (
+            len(history.as_of),
+            duration(float(notes.read_text())),
+            f"{peak:.0f} MB",
+            f"{stored.stat().st_size / 1e6:.0f} MB",
+            *(duration(seconds(call)) for call in calls),
+        )
 
 
 def run():
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        ratio_table(
-            f"Monthly refits of both methods, {WINDOW}-day windows of {PANEL}",
-            (row for method in ("partial", "truncated") for row in against_the_loop(method)),
-        )
-        ratio_table("The same refits by workers", by_workers())
+    with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
         table(
-            "Ten times the windows",
-            ["Windows", "Time", "Each", "Output", "Peak memory"],
-            by_length(),
+            f"Monthly refits, {WINDOW}-day windows of {PANEL}",
+            ["Methods", "Hand-written loop", "comove, one worker", "comove, every core"],
+            map(against_the_loop, [*([method] for method in PEERS), [*PEERS]]),
         )
-        table("The estimator", ["Case", "cm.jade", "JADE.fit adds", "Limit"], estimator_overhead())
+        table("Two workers against one", ["Workers", "Speed-up"], by_workers())
+        columns = ["Windows", "Run", "Peak memory", "File", "Load", "One more day", "Save"]
+        table("Ten times the windows", columns, by_length(Path(folder)))
