@@ -6,6 +6,8 @@ import pandas as pd
 import comove as cm
 from bench.harness import DATA, prices
 
+RAGGED = "sp500_ragged_1999_2021"
+
 
 def real(name, first=None, last=None):
     """Log returns as they stand, with gaps carried forward and late listings left out."""

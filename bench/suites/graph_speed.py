@@ -1,47 +1,55 @@
 """From returns to groups, against the same recipes built from other libraries."""
 
+from functools import partial
+
 import numpy as np
 
 import comove as cm
 from bench import graph_peers as peers
-from bench.graph_panels import real, simulated
-from bench.harness import peer_seconds, ratio_table, seconds
+from bench.graph_panels import RAGGED, real, simulated
+from bench.harness import duration, peer_seconds, seconds, table
 
-EXPERT = "NumPy, SciPy, scikit-network"
+ROUNDS = 3
+# Past this many stocks, the peers that form or decompose the whole matrix are far behind.
+MOST_FOR_DENSE = 1000
 
 
 def run():
     panels = [
-        ("simulated", simulated(100)[0], 1),
-        ("sp500_wide, two years", real("sp500_wide")[-504:], None),
-        ("sp500_wide", real("sp500_wide"), 2),
-        ("us_large_2013_2017", real("us_large_2013_2017"), 2),
-        ("simulated", simulated(3000)[0], 2),
+        ("simulated", simulated(100)[0]),
+        ("sp500_ragged, 2020 to 2021", real(RAGGED, "2020", "2021")),
+        ("sp500_ragged, 2015 to 2019", real(RAGGED, "2015", "2019")),
+        ("simulated", simulated(500, seed=11)[0]),
+        ("sp500_wide", real("sp500_wide")),
+        ("us_large_2013_2017", real("us_large_2013_2017")),
+        ("simulated", simulated(3000)[0]),
     ]
-    cases = [
-        (f"{name}, {x.shape[1]:,} x {len(x):,}", np.ascontiguousarray(x), target)
-        for name, x, target in panels
+    cases = [(f"{name}, {x.shape[1]:,} x {len(x):,}", np.ascontiguousarray(x)) for name, x in panels]
+    table(
+        "Lewis's method, returns to groups",
+        ["Stocks x days", "comove", "ARPACK on the returns", "From the correlation matrix"],
+        ([case, *_lewis(x)] for case, x in cases),
+    )
+    table(
+        "The default method, returns to groups",
+        ["Stocks x days", "comove", "NumPy, SciPy and scikit-network"],
+        ([case, *_side_by_side(x, "partial", [peers.partial_expert])] for case, x in cases),
+    )
+
+
+def _lewis(x):
+    dense = [peers.lewis_expert_dense] if x.shape[1] < MOST_FOR_DENSE else []
+    return _side_by_side(x, "truncated", [peers.lewis_expert], [peers.lewis_expert_gram, *dense])
+
+
+def _side_by_side(x, method, *columns):
+    """comove's time and each column's best peer's. Taking turns evens out a machine's drift."""
+    rounds = [
+        [
+            seconds(lambda: cm.network(x, method).groups, 0.2),
+            *(min(peer_seconds(partial(peer, x), 0.1) for peer in column) for column in columns),
+        ]
+        for _ in range(ROUNDS)
     ]
-    ratio_table("Lewis's method, returns to groups (stocks x days)", _truncated(cases))
-    ratio_table("The default method, returns to groups (stocks x days)", _partial(cases))
-
-
-def _truncated(cases):
-    for case, x, target in cases:
-        stacks = [peers.lewis_expert, *([peers.lewis_expert_dense] if x.shape[1] < 1000 else [])]
-        theirs = min(peer_seconds(lambda f=stack, x=x: f(x), 0.25) for stack in stacks)
-        ours = seconds(lambda x=x: cm.network(x, "truncated").groups)
-        yield case, EXPERT, theirs, ours, target
-        yield case, "NumPy, python-louvain", _plain_seconds(x), ours, None
-
-
-def _plain_seconds(x):
-    # Past a thousand stocks a run takes seconds, and BLAS's threads only help it.
-    timer = peer_seconds if x.shape[1] < 1000 else seconds
-    return timer(lambda: peers.lewis_plain(x), 0.1)
-
-
-def _partial(cases):
-    for case, x, target in cases:
-        theirs = peer_seconds(lambda x=x: peers.partial_expert(x), 0.25)
-        yield case, EXPERT, theirs, seconds(lambda x=x: cm.network(x).groups), target
+    ours, *theirs = np.min(rounds, axis=0)
+    return [duration(ours), *(f"{duration(time)} ({time / ours:.2f}x)" for time in theirs)]

@@ -43,7 +43,7 @@ enum { CM_DONE, CM_NO_MEMORY, CM_INTERRUPTED };
       (const double *rows, ptrdiff_t count, ptrdiff_t length, const double *vectors,           \
        double *dots, ptrdiff_t dot_stride, double *images))                                    \
     X(void, apply_symmetric,                                                                   \
-      (const double *matrix, ptrdiff_t n, const double *vectors, double *images))              \
+      (const double *matrix, ptrdiff_t n, const double *vectors, int upward, double *images))  \
     X(double, extend_basis,                                                                    \
       (double *basis, ptrdiff_t known, ptrdiff_t length, const double *parts, ptrdiff_t count, \
        double *coefficients, ptrdiff_t stride))                                                \

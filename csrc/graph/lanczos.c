@@ -86,15 +86,17 @@ CM_INLINE void lanczos_mirror(const vdouble *entries, const double *weights, ptr
 }
 
 /* images = vectors A, from the lower triangle of A, which may fit in a cache that A would not.
- * Each entry is loaded once, and serves for its mirror image too. */
-static void apply_symmetric(const double *matrix, ptrdiff_t n, const double *vectors,
+ * Each entry is loaded once, and serves for its mirror image too. Going upward on every other
+ * call starts with the rows that are still in cache. */
+static void apply_symmetric(const double *matrix, ptrdiff_t n, const double *vectors, int upward,
                             double *images) {
     enum { ROWS = LANCZOS_MIRRORED, SUMS = LANCZOS_BLOCK * ROWS };
     memset(images, 0, LANCZOS_BLOCK * n * sizeof *images);
     vdouble lanes, zero = {0};
     for (int lane = 0; lane < DOUBLES; lane++) lanes[lane] = lane;
-    ptrdiff_t i = 0, j;
-    for (; i + ROWS <= n - n % DOUBLES; i += ROWS) {
+    ptrdiff_t whole = n - n % CM_MAX((int)ROWS, (int)DOUBLES);
+    for (ptrdiff_t done = 0; done < whole; done += ROWS) {
+        ptrdiff_t i = upward ? whole - ROWS - done : done, j;
         vdouble entries[ROWS], sums[SUMS] = {{0}};
         double weights[SUMS];
         for (int k = 0; k < SUMS; k++) weights[k] = vectors[k / ROWS * n + i + k % ROWS];
@@ -114,7 +116,7 @@ static void apply_symmetric(const double *matrix, ptrdiff_t n, const double *vec
         }
         for (int k = 0; k < SUMS; k++) images[k / ROWS * n + i + k % ROWS] += sum_lanes(sums[k]);
     }
-    for (; i < n; i++) {
+    for (ptrdiff_t i = whole; i < n; i++) {
         for (int b = 0; b < LANCZOS_BLOCK; b++) {
             lanczos_dots(matrix + i * n, 1, i + 1, vectors + b * n, 1, images + b * n + i, 1);
             lanczos_combine(matrix + i * n, 1, i, vectors + b * n + i, 1, 1, images + b * n);

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -76,7 +77,7 @@ def leading_eigenpairs(
 
 def _of_factor(factor: np.ndarray, count: int, team: Team) -> Eigenpairs:
     (n, days), order = factor.shape, min(factor.shape)
-    iterate = order > 128
+    iterate = order > max(128, 16 * count)  # Otherwise LAPACK is quicker.
     if order > _ORDER_PER_VECTOR * _least_vectors(count):
         if found := _through_factor(factor, count, team):
             return found
@@ -93,10 +94,10 @@ def _of_factor(factor: np.ndarray, count: int, team: Team) -> Eigenpairs:
 def _of_matrix(lower: np.ndarray, count: int, iterate: bool) -> Eigenpairs:
     """From the lower triangle alone."""
     n = len(lower)
-    images = np.empty((1, _BLOCK, n))
+    images, upward = np.empty((1, _BLOCK, n)), cycle([True, False])
 
     def apply(block: np.ndarray) -> np.ndarray:
-        native.apply_symmetric(lower, block, images[0])
+        native.apply_symmetric(lower, block, next(upward), images[0])
         return images
 
     if iterate and (found := _lanczos(apply, n, n, count)):

@@ -40,7 +40,8 @@ cdef extern from "comove.h" nogil:
                                 const double *) noexcept nogil
         void (*apply_factor)(const double *, ptrdiff_t, ptrdiff_t, const double *, double *,
                              ptrdiff_t, double *) noexcept nogil
-        void (*apply_symmetric)(const double *, ptrdiff_t, const double *, double *) noexcept nogil
+        void (*apply_symmetric)(const double *, ptrdiff_t, const double *, int,
+                                double *) noexcept nogil
         double (*extend_basis)(double *, ptrdiff_t, ptrdiff_t, const double *, ptrdiff_t,
                                double *, ptrdiff_t) noexcept nogil
         void (*isolate_groups)(cm_csr, const int32_t *, double *, cm_csr) noexcept nogil
@@ -183,10 +184,11 @@ def apply_factor(const double[:, ::1] rows, const double[:, ::1] vectors, double
                                &dots[0, 0], dots.strides[0] // 8, &images[0, 0])
 
 
-def apply_symmetric(const double[:, ::1] matrix, const double[:, ::1] vectors,
+def apply_symmetric(const double[:, ::1] matrix, const double[:, ::1] vectors, bint upward,
                     double[:, ::1] images):
     with nogil:
-        kernels().apply_symmetric(&matrix[0, 0], matrix.shape[0], &vectors[0, 0], &images[0, 0])
+        kernels().apply_symmetric(&matrix[0, 0], matrix.shape[0], &vectors[0, 0], upward,
+                                  &images[0, 0])
 
 
 def extend_basis(double[:, ::1] basis, ptrdiff_t known, const double[:, :, ::1] parts,
