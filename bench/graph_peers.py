@@ -2,9 +2,7 @@
 
 import warnings
 
-import networkx as nx
 import numpy as np
-from community import community_louvain
 from scipy import linalg, sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.linalg import blas, lapack
@@ -66,15 +64,6 @@ def lewis_expert_dense(x):
     z, n = _unit_columns(x), x.shape[1]
     pairs = linalg.eigh(z.T @ z, subset_by_index=(n - 10, n - 1), check_finite=False)
     return sknetwork_louvain(partition_threshold(_lewis_matrix(*pairs)))
-
-
-def lewis_plain(x):
-    """NumPy, networkx and python-louvain."""
-    eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(x, rowvar=False))
-    matrix = _lewis_matrix(eigenvalues[-10:], eigenvectors[:, -10:])
-    kept = np.triu(matrix * (matrix > np.quantile(matrix, 0.9)), 1)
-    graph = nx.from_scipy_sparse_array(sparse.csr_array(kept))
-    return community_louvain.best_partition(graph, random_state=0)
 
 
 def partial_expert(x):

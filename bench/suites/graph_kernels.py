@@ -3,6 +3,7 @@
 import random
 
 import igraph
+import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
@@ -19,6 +20,9 @@ def run():
     graph = cm.network(real("us_large_2013_2017"), "truncated").to_scipy()
     title = f"Louvain on us_large_2013_2017 ({graph.shape[0]:,} nodes, {graph.nnz // 2:,} edges)"
     table(title, ["Library", "Time", "Over comove's", "Modularity, mean of 5"], _louvain(graph))
+    graph = cm.network(real("sp500_wide"), "truncated").to_networkx()
+    title = f"Louvain on a networkx graph ({len(graph):,} nodes, {graph.size():,} edges)"
+    ratio_table(title, [_from_networkx(graph)])
 
 
 def _ratios():
@@ -28,8 +32,7 @@ def _ratios():
     theirs = peer_seconds(lambda: peers.partition_threshold(matrix))
     for workers, case in [(None, ""), (1, ", one thread")]:
         ours = seconds(lambda w=workers: kernels.quantile_threshold(matrix, 0.9, workers=w))
-        target = None if workers else 3
-        yield f"Threshold, n = 2,000{case}", "np.partition, mask, CSR", theirs, ours, target
+        yield f"Threshold, n = 2,000{case}", "np.partition, mask, CSR", theirs, ours, None
     x = np.asfortranarray(x)
     theirs, ours = (
         peer_seconds(lambda: rankdata(x, axis=0)),
@@ -52,3 +55,9 @@ def _louvain(graph):
     for name, solve in solvers.items():
         score = np.mean([kernels.modularity(graph, solve(seed)) for seed in range(5)])
         yield name, duration(times[name]), f"{times[name] / times['comove']:.1f}x", f"{score:.4f}"
+
+
+def _from_networkx(graph):
+    theirs = seconds(lambda: nx.community.louvain_communities(graph, seed=0))
+    ours = seconds(lambda: kernels.louvain(graph))
+    return "Conversion included", "networkx", theirs, ours, None

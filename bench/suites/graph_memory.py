@@ -15,7 +15,7 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "returns.npy")
         np.save(path, simulated(10_000)[0])
-        columns = ["Method", "Time, start to exit", "Peak memory", "Target"]
+        columns = ["Method", "Time, start to exit", "Peak memory"]
         table("Networks of 10,000 stocks x 1,250 days", columns, (_row(path, m) for m in METHODS))
 
 
@@ -24,5 +24,4 @@ def _row(path, method):
     peak = peak_megabytes(
         f"import numpy, comove; comove.network(numpy.load({str(path)!r}), {method!r})"
     )
-    target = "1,500 MB" if method in ("partial", "truncated") else ""
-    return method, duration(time.perf_counter() - start), f"{peak:,.0f} MB", target
+    return method, duration(time.perf_counter() - start), f"{peak:,.0f} MB"

@@ -6,18 +6,17 @@ from threadpoolctl import threadpool_limits
 
 import comove as cm
 from bench import graph_peers as peers
-from bench.graph_panels import real, sectors, simulated
+from bench.graph_panels import RAGGED, real, sectors, simulated
 from bench.harness import table
 from comove.graph._grouping import as_partition
 
-RAGGED = "sp500_ragged_1999_2021"
-TUNED_ON = {
-    "lewis": 0.60,
-    "sp500_wide": 0.68,
-    "huge_2003_2007_unadjusted": 0.62,
-    "us_large_2013_2017": 0.31,
-    "tokyo_wide_1986_1989": 0.17,
-}
+TUNED_ON = [
+    "lewis",
+    "sp500_wide",
+    "huge_2003_2007_unadjusted",
+    "us_large_2013_2017",
+    "tokyo_wide_1986_1989",
+]
 # None of these years is in the American panels above.
 HELD_OUT = [("1999", "2002"), ("2008", "2011"), ("2020", "2021")]
 DRAWS = 40
@@ -45,8 +44,8 @@ def run():
         small = [(name, *_labelled(name)) for name in ("dow_1986_1989", "tokyo28_1986_1989")]
         table(
             "Adjusted Rand index against sectors, mean of 3 seeds",
-            ["Panel", "Stocks", *columns, "Target"],
-            ([*_scores(*case), TUNED_ON.get(case[0], "")] for case in tuned + held_out + small),
+            ["Panel", "Stocks", *columns],
+            (_scores(*case) for case in tuned + held_out + small),
         )
         table(
             f"Random small panels from the held-out years, mean of {DRAWS * len(HELD_OUT)}",
@@ -102,7 +101,7 @@ def _planted():
         (240, 5, 3),
     ]:
         name = f"{count} sectors" + (f" of {industries} industries" if industries > 1 else "")
-        yield _scores(name, *simulated(stocks, seed=1, n_sectors=count, n_industries=industries))
+        yield _scores(name, *simulated(stocks, seed=101, n_sectors=count, n_industries=industries))
 
 
 def _next_period(name, x, truth):

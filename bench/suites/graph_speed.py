@@ -24,7 +24,9 @@ def run():
         ("us_large_2013_2017", real("us_large_2013_2017")),
         ("simulated", simulated(3000)[0]),
     ]
-    cases = [(f"{name}, {x.shape[1]:,} x {len(x):,}", np.ascontiguousarray(x)) for name, x in panels]
+    cases = [
+        (f"{name}, {x.shape[1]:,} x {len(x):,}", np.ascontiguousarray(x)) for name, x in panels
+    ]
     table(
         "Lewis's method, returns to groups",
         ["Stocks x days", "comove", "ARPACK on the returns", "From the correlation matrix"],

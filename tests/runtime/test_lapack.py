@@ -5,7 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from comove.runtime._lapack import cholesky, eigenvalues, largest_eigenpairs, solve_triangular
+from comove.runtime._lapack import (
+    cholesky,
+    eigenvalues,
+    largest_eigenpairs,
+    lower_gram,
+    solve_triangular,
+)
 
 
 def assert_eigenpairs(matrix, count, spectrum):
@@ -50,3 +56,10 @@ def test_cholesky_and_its_triangular_systems(n):
         spoilt[corner, corner] = fault
         with pytest.raises(np.linalg.LinAlgError):
             cholesky(spoilt)
+
+
+@given(st.data(), st.integers(1, 9), st.integers(1, 9), st.sampled_from("CF"))
+def test_lower_gram_of_some_columns(data, n, length, order):
+    whole = data.draw(arrays(float, (n, length + 2), elements=st.floats(-9, 9))).copy(order)
+    for rows in (whole, whole[:, 1:-1]):
+        np.testing.assert_allclose(lower_gram(rows), np.tril(rows @ rows.T), atol=1e-12)

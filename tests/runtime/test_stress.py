@@ -98,6 +98,10 @@ done = True
 
 @pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.skipif(
+    any(pool.get("threading_layer") == "openmp" for pool in threadpool_info()),
+    reason="a child can inherit this OpenBLAS's own lock on its buffers",
+)
 def test_a_child_forked_at_any_moment_has_the_hosts_blas_and_can_fit():
     assert python(FORKS).split() == ["0"] * 20
 

@@ -13,3 +13,6 @@ def cholesky(a: ndarray) -> None:
 
 def solve_triangular(lower: ndarray, rows: ndarray) -> None:
     """Replace each row r by the x with L x = r, where L is the lower triangle of ``lower``."""
+
+def lower_gram(rows: ndarray) -> ndarray:
+    """``np.tril(rows @ rows.T)``, for some columns of a contiguous float64 array."""

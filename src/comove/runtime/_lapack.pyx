@@ -72,6 +72,20 @@ def solve_triangular(const double[:, ::1] lower, double[:, ::1] rows):
                    &rows[0, 0], &n)
 
 
+def lower_gram(const double[:, :] rows):
+    # NumPy would go on to mirror the triangle, which for 500 rows costs as much as 100 columns.
+    cdef int n = rows.shape[0], length = rows.shape[1]
+    cdef bint by_row = rows.strides[1] == 8
+    cdef int stride = max(rows.strides[0] // 8, length) if by_row else rows.strides[1] // 8
+    cdef char form = b"T" if by_row else b"N"
+    result = np.zeros((n, n))
+    cdef double[:, ::1] c = result
+    with nogil:
+        blas.dsyrk("U", &form, &n, &length, &ONE, <double *>&rows[0, 0], &stride, &ONE,
+                   &c[0, 0], &n)
+    return result
+
+
 cdef _tridiagonalize(matrix):
     """What dsytrd gives. A large matrix goes through its loop over panels here."""
     reflectors = np.array(matrix, np.float64, order="C")

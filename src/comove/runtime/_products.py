@@ -7,6 +7,7 @@ from operator import iadd
 
 import numpy as np
 
+from comove.runtime._lapack import lower_gram
 from comove.runtime._memory import require_memory
 from comove.runtime._threads import Team, spans
 
@@ -15,6 +16,7 @@ _SHARED_FROM = 8e6  # multiply-adds, about a third of a millisecond
 _LONGEST_PIECE = 2e9
 _LONGEST_SUM = 8192
 _SHORTEST = 400
+_TILE = 700
 _CACHED = 2**16  # values
 
 
@@ -60,6 +62,8 @@ def gram(a: np.ndarray, team: Team, *, lower: bool = False) -> np.ndarray:
     require_memory(a.itemsize * n * n, f"A matrix of {n:,} x {n:,}")
     if work <= _SHARED_FROM:
         return a @ a.T
+    if lower and length >= n and n <= _TILE and a.dtype == np.float64 and a.flags.forc:
+        return add_up(team, lambda part: lower_gram(a[:, part]), pieces(length, work))
     if length > 4 * n and n <= 256:
         return add_up(team, lambda part: a[:, part] @ a[:, part].T, pieces(length, work))
     out = np.empty((n, n), a.dtype)
@@ -74,7 +78,7 @@ def gram(a: np.ndarray, team: Team, *, lower: bool = False) -> np.ndarray:
             out[columns, rows] = out[rows, columns].T
 
     # A tile on the diagonal is half the work, so those come last and even out the threads.
-    bands = even_spans(n, 700)
+    bands = even_spans(n, _TILE)
     tiles = [(rows, columns) for i, rows in enumerate(bands) for columns in bands[:i]]
     for terms in spans(length, _LONGEST_SUM):
         team.map(fill, [(*tile, terms) for tile in [*tiles, *zip(bands, bands, strict=True)]])
