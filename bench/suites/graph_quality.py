@@ -17,8 +17,9 @@ TUNED_ON = [
     "us_large_2013_2017",
     "tokyo_wide_1986_1989",
 ]
-# None of these years is in the American panels above.
-HELD_OUT = [("1999", "2002"), ("2008", "2011"), ("2020", "2021")]
+# None of these years is in the American panels above. The crashes of 2008, 2011 and 2020 informed
+# the rule that merges groups.
+OTHER_YEARS = [("1999", "2002"), ("2008", "2011"), ("2020", "2021")]
 DRAWS = 40
 # The graphical lasso takes minutes beyond this many stocks.
 MOST_FOR_LASSO = 100
@@ -40,24 +41,24 @@ def run():
     columns = [*METHODS, "scikit-learn"]
     with threadpool_limits(1):
         tuned = [(name, *_labelled(name)) for name in TUNED_ON]
-        held_out = [(f"sp500_ragged, {a} to {b}", *_labelled(RAGGED, a, b)) for a, b in HELD_OUT]
+        others = [(f"sp500_ragged, {a} to {b}", *_labelled(RAGGED, a, b)) for a, b in OTHER_YEARS]
         small = [(name, *_labelled(name)) for name in ("dow_1986_1989", "tokyo28_1986_1989")]
         table(
             "Adjusted Rand index against sectors, mean of 3 seeds",
             ["Panel", "Stocks", *columns],
-            (_scores(*case) for case in tuned + held_out + small),
+            (_scores(*case) for case in tuned + others + small),
         )
         table(
-            f"Random small panels from the held-out years, mean of {DRAWS * len(HELD_OUT)}",
+            f"Random small panels from the ragged panel's three periods, mean of {DRAWS * len(OTHER_YEARS)}",
             ["Stocks", *METHODS, "Default less resolution=2"],
-            (_draws(held_out, stocks) for stocks in (20, 30, 60, 100)),
+            (_draws(others, stocks) for stocks in (20, 30, 60, 100)),
         )
         table("Planted sectors", ["Simulated market", "Stocks", *columns], _planted())
         table(
             "Fitted on the first half: the second half's mean correlation within groups, market "
             "removed (and the number of groups)",
             ["Panel", *columns, "Official sectors"],
-            (_next_period(*case) for case in tuned + held_out),
+            (_next_period(*case) for case in tuned + others),
         )
 
 

@@ -53,6 +53,14 @@ def test_flat_groups_are_recovered(sizes, market):
     assert cm.network(x).compare(truth).score == 1
 
 
+def test_a_crash_does_not_merge_the_sectors():
+    name = "sp500_ragged_1999_2021"
+    sectors = pd.read_csv(shared("data", f"{name}.sectors.csv"), index_col=0)["sector"]
+    returns = log_returns(panel(name).loc["2020-01":"2020-08"])
+    net = cm.network(returns.loc[:, returns.std() > 0])
+    assert net.compare(sectors).score > net.at(resolution=2).compare(sectors).score - 0.03
+
+
 def test_faint_groups_are_not_joined_or_dissolved():
     x, truth = planted([25] * 4, days=6000, strength=0.25)
     assert cm.network(x).compare(truth).score > 0.95

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from comove import kernels, reference
 
 BACKENDS = pytest.mark.parametrize("backend", [kernels, reference])
+few = settings(max_examples=settings().max_examples // 3)
 resolutions = st.sampled_from([0.2, 1.0, 2.0])
 
 
@@ -31,7 +32,7 @@ def pieces(graph, labels):
     return connected_components(graph.toarray() * (labels[:, None] == labels))[0]
 
 
-@settings(max_examples=12)
+@few
 @given(generators, st.integers(3, 7), st.integers(9, 20), st.sampled_from([1, 1.5]), worker_counts)
 def test_twins_recover_planted_groups(instruction_set, rng, groups, size, resolution, workers):
     graph, truth = planted_graph(rng, groups, size)
@@ -53,7 +54,7 @@ def test_as_good_as_twin_and_connected(instruction_set, rng, n, density, resolut
         assert (np.diff(np.unique(labels, return_index=True)[1]) > 0).all()
 
 
-@settings(max_examples=12)
+@few
 @given(generators, st.integers(9, 20))
 def test_twins_split_each_group_on_its_own_scale(instruction_set, rng, size):
     graph, truth = planted_graph(rng, 7, size)

@@ -18,9 +18,10 @@ from comove.graph._settings import Settings
 
 # Sets are related above this factor correlation with the market removed.
 _RELATED = 0.3
-# Related sets are one sector above this with the market left in. Removing the market would also
-# remove most of a sector that holds most of the stocks.
-_SAME_SECTOR = 0.92
+# Two groups are one sector if, with the market left in, their factor correlation is short of 1 by
+# less than this share of what it is with the market removed. Neither tells alone: in a crash every
+# sector looks like the market, and a sector that holds most of the stocks is removed with it.
+_SHORTFALL = 0.1
 
 
 def refine(
@@ -44,7 +45,7 @@ def refine(
         _factor_correlation(pool @ between @ pool.T, pool @ variances, pool @ sizes)
         for between, variances in [(sums, sizes), (residual_sums, residual_variances)]
     )
-    merged = ((plain > _SAME_SECTOR) & (residual > _RELATED))[np.ix_(group_of, group_of)]
+    merged = ((1 - plain < _SHORTFALL * residual) & (residual > 0))[np.ix_(group_of, group_of)]
     unrelated = _factor_correlation(residual_sums, residual_variances, sizes) < _RELATED
     together = group_of[:, None] == group_of
     linked = np.where(together, ~unrelated, merged)
