@@ -143,7 +143,8 @@ def from_matrix(
             "correlation or covariance matrix is positive all along its diagonal"
         )
     deviation = np.sqrt(array.diagonal())
-    values = (array / 2 + array.T / 2) / np.outer(deviation, deviation)
+    values = array / np.outer(deviation, 2 * deviation)
+    values = values + values.T
     np.fill_diagonal(values, 1)
     i, j = divmod(int(abs(values).argmax()), stocks)
     rounding = max(1e-6, tolerance)
@@ -153,11 +154,13 @@ def from_matrix(
             f"a correlation of {values[i, j]:.6g}"
         )
     # Sorting each row first makes its fingerprint the same, to the last bit, in any column order.
-    prints = (np.sort(values, axis=1) * np.sqrt(np.arange(1, stocks + 1))).sum(axis=1)
+    prints = np.sort(values, axis=1)
+    prints *= np.sqrt(np.arange(1, stocks + 1))
+    prints = prints.sum(axis=1)
     order = prints.argsort(kind="stable")
     if tickers is not None:
         order = _ties_by_name(order, np.flatnonzero(np.diff(prints[order]) == 0), tickers)
-    values = values[np.ix_(order, order)]
+    values = values.take(order, axis=0).take(order, axis=1)
     # Rounding each entry moves an eigenvalue by about the root of n times as much.
     if not is_positive_definite(values, rounding * np.sqrt(stocks)):
         values = _repaired(values, settings)

@@ -51,8 +51,15 @@ def refine(
     linked = np.where(together, ~unrelated, merged)
     if (linked == together).all():
         return labels
-    adjacent = (members @ graph @ members.T).toarray() > 0
-    return connected_components(sparse.csr_array(linked & adjacent), directed=False)[1][parts]
+    reach, adjacent = members @ graph, np.zeros_like(linked)
+    adjacent[np.arange(len(sizes)).repeat(np.diff(reach.indptr)), parts[reach.indices]] = True
+    linked &= linked.T & adjacent
+    starts = np.concatenate([[0], linked.sum(axis=1).cumsum()])
+    links = sparse.csr_array(
+        (np.ones(starts[-1]), np.flatnonzero(linked) % len(linked), starts), linked.shape
+    )
+    # On symmetric links the strong components are the components, and need no transpose.
+    return connected_components(links, connection="strong")[1][parts]
 
 
 def _factor_correlation(sums: np.ndarray, variances: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ others read and write the host's own setting, which takes effect when the last h
 
 import os
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be found too.
@@ -34,8 +35,7 @@ class _SerialBlas:
         libraries = ThreadpoolController().select(user_api="blas").lib_controllers
         self._per_thread = [library for library in libraries if _is_per_thread(library)]
         self._shared = [library for library in libraries if not _is_per_thread(library)]
-        for kind in set(map(type, self._shared)):
-            self._intercept(kind)
+        self._accessors = {kind: self._intercept(kind) for kind in set(map(type, self._shared))}
         if hasattr(os, "register_at_fork"):
             # A fork waits for the lock, so that no child sees a change half made.
             os.register_at_fork(
@@ -73,20 +73,33 @@ class _SerialBlas:
         with self._lock:
             self._holders.add(threading.get_ident())
             for library in self._shared if len(self._holders) == 1 else ():
-                threads = library.get_num_threads()
+                threads = self._read(library)
                 self._host_limits.setdefault(library.filepath, threads)
-                _set_shared(library, 1)
+                if threads != 1:
+                    self._write(library, 1)
 
     def _restore(self) -> None:
         with self._lock:
             self._holders.discard(threading.get_ident())
-            for library in self._shared:
-                if not self._holders and library.filepath in self._host_limits:
-                    _set_shared(library, self._host_limits[library.filepath])
-                    del self._host_limits[library.filepath]
+            for library in () if self._holders else self._shared:
+                if (threads := self._host_limits.get(library.filepath, 1)) != 1:
+                    self._write(library, threads)
+                self._host_limits.pop(library.filepath, None)
         while self._mine.saved:
             library, threads = self._mine.saved.pop()
             library.set_num_threads(threads)
+
+    def _read(self, library: LibController) -> int:
+        return self._accessors[type(library)][0](library)
+
+    def _write(self, library: LibController, threads: int) -> None:
+        # Since threadpoolctl 3.8, the first thread to set OpenBLAS's limit owns it, and others are
+        # ignored without a word. Ownership is dropped before and after, so that neither comove's
+        # callers nor comove are shut out.
+        release = getattr(library, "clear_controlling_thread", lambda force: None)
+        release(force=True)
+        self._accessors[type(library)][1](library, threads)
+        release(force=True)
 
     def _forget_other_threads(self) -> None:
         self._lock = threading.RLock()
@@ -95,7 +108,8 @@ class _SerialBlas:
             with self:  # Leaving gives the child the host's setting.
                 pass
 
-    def _intercept(self, kind: Any) -> None:
+    def _intercept(self, kind: Any) -> tuple[Callable[..., int], Callable[..., object]]:
+        """Wrap a kind of controller's getter and setter, and return them as they were."""
         read, write = kind.get_num_threads, kind.set_num_threads
 
         def deferred(library: LibController) -> bool:
@@ -113,23 +127,13 @@ class _SerialBlas:
                 return None
 
         kind.get_num_threads, kind.set_num_threads = get_num_threads, set_num_threads
+        return read, write
 
 
 def _is_per_thread(library: LibController) -> bool:
     openmp = library.internal_api == "openblas" and library.threading_layer == "openmp"
     # Microsoft's OpenMP has one limit for the process.
     return library.internal_api == "mkl" or (openmp and os.name != "nt")
-
-
-def _set_shared(library: LibController, threads: int) -> None:
-    # Since threadpoolctl 3.8, the first thread to set OpenBLAS's limit owns it, and others are
-    # ignored without a word. Ownership is dropped before and after, so that neither comove's
-    # callers nor comove are shut out.
-    if library.get_num_threads() != threads:
-        release = getattr(library, "clear_controlling_thread", lambda force: None)
-        release(force=True)
-        library.set_num_threads(threads)
-        release(force=True)
 
 
 serial_blas = _SerialBlas()
