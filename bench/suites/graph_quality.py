@@ -49,7 +49,7 @@ def run():
             (_scores(*case) for case in tuned + others + small),
         )
         table(
-            f"Random small panels from the ragged panel's three periods, mean of {DRAWS * len(OTHER_YEARS)}",
+            f"Random small panels from sp500_ragged, mean of {DRAWS * len(OTHER_YEARS)}",
             ["Stocks", *METHODS, "Default less resolution=2"],
             (_draws(others, stocks) for stocks in (20, 30, 60, 100)),
         )
