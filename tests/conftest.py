@@ -1,4 +1,8 @@
+import ctypes
+import itertools
 import os
+import re
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,3 +31,18 @@ def instruction_set(request):
     kernels.use_instruction_set(request.param)
     yield request.param
     kernels.use_instruction_set(before)
+
+
+# What Wine itself cannot do, and the tests that need it. Each fails there without comove too.
+BEYOND_WINE = {
+    "joblib's loky processes hang on Wine's pipes": r"loky|test_joblib_workers",
+    "Dask waits for ever for Windows' coarse clock, which Wine's is not": r"test_\w*dask",
+    "Wine 8 makes no symbolic links": r"through_a_link",
+}
+
+
+def pytest_collection_modifyitems(items):
+    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        for item, (reason, pattern) in itertools.product(items, BEYOND_WINE.items()):
+            if re.search(pattern, item.nodeid):
+                item.add_marker(pytest.mark.skip(reason=reason))

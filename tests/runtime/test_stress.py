@@ -106,25 +106,31 @@ def test_a_child_forked_at_any_moment_has_the_hosts_blas_and_can_fit():
     assert python(FORKS).split() == ["0"] * 20
 
 
+MOST_LEAKED = (60, 1000)
 LEAKS = """
-import gc, threading
+import gc, threading, tracemalloc
 import numpy as np, psutil, comove as cm
 
 rng = np.random.default_rng(0)
 x, kept = rng.normal(size=(120, 5))[:, np.arange(40) % 5] + rng.standard_t(5, (120, 40)), []
-for batch in range(7):
+tracemalloc.start()
+for batch in range(6):
     for _ in range({rounds}):
         {job}
     gc.collect()
-    print(psutil.Process().memory_info().rss)
+    print(tracemalloc.get_traced_memory()[0], psutil.Process().memory_info().rss)
 assert threading.active_count() == 1
 """
 
 
-def bytes_leaked(job, rounds=150):
-    """What a round adds to a fresh process. A leak shows in every batch, and noise in a few."""
-    resident = np.array(python(LEAKS.format(job=job, rounds=rounds)).split(), int)
-    return np.median(np.diff(resident)) / rounds
+def bytes_leaked(job, rounds=100):
+    """What a round adds to a fresh process: as Python and NumPy count it, and resident.
+
+    The first is exact, and the second sees C's memory too. A leak shows in every batch of rounds,
+    and a cache that fills or a heap that settles only in a few.
+    """
+    sizes = np.array(python(LEAKS.format(job=job, rounds=rounds)).split(), int).reshape(-1, 2)
+    return np.median(np.diff(sizes, axis=0), axis=0) / rounds
 
 
 def python(code):
@@ -135,9 +141,10 @@ def python(code):
 def test_thousands_of_fits_leak_nothing():
     fits = "[cm.jade(x, 8, solver=way) for way in ('jacobi', 'lbfgs')], "
     fits += "[cm.network(x, way) for way in ('partial', 'truncated')]"
-    assert bytes_leaked(fits) < 300
+    assert (bytes_leaked(fits) < MOST_LEAKED).all()
 
 
 @pytest.mark.slow
-def test_that_a_leak_of_one_small_array_would_show():
-    assert bytes_leaked("kept.append(np.ones(500))") > 300
+def test_that_a_leak_would_show():
+    assert bytes_leaked("kept.append(np.ones(1))")[0] > MOST_LEAKED[0]
+    assert bytes_leaked("kept.append(np.ones(5000))")[1] > MOST_LEAKED[1]
