@@ -134,7 +134,7 @@ def fit_network(panel: Panel, settings: Settings, *, any_signal: bool = False) -
     """:func:`network`, for a caller that has its panel and settings already."""
     stocks = panel.values.shape[1]
     settings.check_size(stocks)
-    with Team(settings.workers):  # Every kernel borrows this one's threads.
+    with serial_blas, Team(settings.workers):  # Every kernel borrows this team's threads.
         correlation = correlate(panel, settings, any_signal=any_signal)
         return _fit(correlation, Labels(stocks, None, panel.labels.tickers), settings)
 

@@ -104,12 +104,12 @@ def shrunk_covariance(
     panel = as_panel(returns)
     days, stocks = panel.values.shape
     require_memory(16 * stocks**2, f"The covariance of {stocks:,} stocks")
-    correlation = correlate(panel, settings)
-    assert correlation.deviation is not None
     with serial_blas:
+        correlation = correlate(panel, settings)
         products = correlation.unscaled(settings)
         shrunk = choose_shrinkage(correlation, settings, products).apply(products, days)
     deviation = correlation.deviation
+    assert deviation is not None
     if method == "schaefer_strimmer":
         deviation = _shrunk_deviation(correlation.values, deviation)
     deviation = deviation * np.sqrt(days / (days - 1))
