@@ -89,10 +89,10 @@ def test_a_window_that_kills_its_process_fails_alone(prices, monkeypatch):
 def test_a_backend_that_is_gone_is_given_up_on(prices, monkeypatch):
     calls, real = [], running._run
 
-    def failing(tasks, workers):
+    def failing(tasks, workers, scope):
         calls.append(tasks)
         if len(calls) == 1:
-            yield from real([next(tasks), next(tasks)], 1)
+            yield from real([next(tasks), next(tasks)], 1, scope)
         raise ConnectionError("no scheduler")
 
     monkeypatch.setattr(running, "_run", failing)

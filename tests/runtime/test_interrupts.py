@@ -52,7 +52,7 @@ try:
         {job}
 except KeyboardInterrupt:
     for thread in threading.enumerate():
-        if thread.name == "comove":
+        if thread is not threading.current_thread():
             thread.join()
     assert threadpool_info() == pools
     print(time.process_time() - sent)
@@ -75,6 +75,11 @@ def normal(*shape):
         (normal(1000, 60), "cm.jade(x, 60, solver='jacobi', tol=0)"),
         (normal(5000, 300), "cm.jade(x, 300)"),
         (normal(5000, 300), "on_a_helper(lambda: cm.jade(x, 300))"),
+        (
+            "cm.simulate_market(400, 5100).prices",
+            "cm.rolling(x, 5000, 10, only='jade', n_components=400, workers=2)",
+        ),
+        (f"{normal(1250, 10_000)} / 100", "cm.factors(x)"),
         (normal(3200, 3200), "cm.pca(x, 2000)"),
         (normal(2000, 6000), "cm.network(x)"),
         ("np.eye(5000) + 1", "cm.kernels.leading_eigenpairs(x, 2000)"),

@@ -6,6 +6,7 @@ from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
 from comove.history._task import Outcome, Task, run_window
+from comove.runtime._cancel import CancelScope
 from comove.runtime._threads import count_workers
 
 # After this many windows in a row that no worker survives, the fault is not in the windows.
@@ -14,8 +15,10 @@ _MOST_LOST = 3
 _ROUND = 256
 
 
-def run_windows(task: Callable[[int], Task], count: int, workers: int | None) -> Iterator[Outcome]:
-    """The outcomes of windows 0 to ``count - 1`` in order, as they finish.
+def run_windows(
+    task: Callable[[int], Task], count: int, workers: int | None, scope: CancelScope
+) -> Iterator[Outcome]:
+    """The outcomes of windows 0 to ``count - 1`` in order, until ``scope`` ends.
 
     A window catches its own errors, so an error here is a worker that died, which takes the
     other workers' windows with it. The first unfinished one is then tried alone.
@@ -24,7 +27,7 @@ def run_windows(task: Callable[[int], Task], count: int, workers: int | None) ->
     while done < count:
         windows = range(done, min(count, done + (1 if alone else _ROUND)))
         try:
-            for outcome in _run(map(task, windows), workers):
+            for outcome in _run(map(task, windows), workers, scope):
                 done, lost = done + 1, 0
                 yield outcome
         except Exception as error:
@@ -39,7 +42,7 @@ def run_windows(task: Callable[[int], Task], count: int, workers: int | None) ->
         alone = False
 
 
-def _run(tasks: Iterable[Task], workers: int | None) -> Iterable[Outcome]:
+def _run(tasks: Iterable[Task], workers: int | None, scope: CancelScope) -> Iterable[Outcome]:
     backend, configured = get_active_backend()
     parallel = Parallel(
         configured if workers is None and configured else count_workers(workers),
@@ -49,4 +52,4 @@ def _run(tasks: Iterable[Task], workers: int | None) -> Iterable[Outcome]:
         # A memory map of each window's prices would stay on disk until the last had finished.
         max_nbytes=None,
     )
-    return parallel(map(delayed(run_window), tasks))
+    return parallel(delayed(scope.run)(run_window, task) for task in tasks)

@@ -21,6 +21,7 @@ from comove.history._task import Task, jump_table
 from comove.history._window import Ids, Window, with_ids
 from comove.risk._subspace import MOST_FACTORS
 from comove.runtime._blas import serial_blas
+from comove.runtime._cancel import CancelScope
 from comove.runtime._memory import require_memory
 from comove.runtime._progress import Progress
 from comove.runtime._threads import count_workers
@@ -71,8 +72,8 @@ def walk(
         def task(at: int) -> Task:
             return Task(stretch_of(quotes, schedule, done + at), allowed[done + at], plan)
 
-        with Progress("Windows", due, progress) as bar:
-            for outcome in run_windows(task, due, workers):
+        with Progress("Windows", due, progress) as bar, CancelScope() as scope:
+            for outcome in run_windows(task, due, workers, scope):
                 if (absent := unpriced.get(len(windows))) is not None:
                     parts = [part for part in (outcome.audit, absent) if part is not None]
                     outcome.audit = pd.concat(parts, ignore_index=True)
