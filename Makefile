@@ -20,7 +20,7 @@ test-long: .venv/built .venv/extra-test
 lint: .venv/built .venv/extra-test .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --no-incremental
 
 docs: .venv/built .venv/extra-docs
 	rm -rf docs/generated

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 from glob import glob
-from importlib.util import find_spec
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -81,7 +80,5 @@ class BuildKernels(build_ext):
 setup(
     ext_modules=[extension(path) for path in sorted(Path("src").rglob("*.pyx"))],
     cmdclass={"build_ext": BuildKernels},
-    # Cython reads the declarations of SciPy's LAPACK.
-    setup_requires=[] if find_spec("scipy") else ["scipy>=1.15.2"],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -20,7 +20,7 @@ LAYERS = [
 
 
 def imported_layers(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             for parts in ((prefix + alias.name).split(".") for alias in node.names):

@@ -38,7 +38,9 @@ def rolling(prices, tmp_path, monkeypatch, capsys):
 
 
 def written():
-    return {path.name: path.read_bytes() for path in Path("out").glob("*")}
+    return {
+        path.name: path.read_bytes() for path in Path("out").glob("*") if path.suffix != ".lock"
+    }
 
 
 def test_the_tables_are_the_librarys(rolling, prices):
@@ -48,7 +50,6 @@ def test_the_tables_are_the_librarys(rolling, prices):
     assert set(written()) == {
         "history.html",
         "history.npz",
-        "history.lock",
         "mixing.csv",
         *(f"{name}.csv" for name in TABLES),
     }

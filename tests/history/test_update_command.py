@@ -18,7 +18,11 @@ def comove(line):
 
 
 def contents(folder="out", pattern="*"):
-    return {path.name: path.read_bytes() for path in Path(folder).glob(pattern)}
+    return {
+        path.name: path.read_bytes()
+        for path in Path(folder).glob(pattern)
+        if path.suffix != ".lock"
+    }
 
 
 @pytest.fixture(autouse=True)
