@@ -2,6 +2,7 @@
 
 import numpy as np
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 
 def _read_only(array):
@@ -30,3 +31,22 @@ forms = st.sampled_from(
 )
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 worker_counts = st.sampled_from([1, 2, 3, 5])
+
+
+@st.composite
+def matrices(draw, rows, columns, bound=128.0):
+    """Float64 matrices whose entries Hypothesis draws, so that ties, zeros and outliers occur.
+
+    ``rows`` and ``columns`` are counts or strategies for them. A large one repeats 61 entries.
+    """
+    shape = [side if isinstance(side, int) else draw(side) for side in (rows, columns)]
+    entries = st.floats(-bound, bound, width=32)
+    drawn = draw(arrays(np.float64, min(61, shape[0] * shape[1]), elements=entries))
+    return np.resize(drawn * (abs(drawn) > 1e-6), shape)
+
+
+@st.composite
+def noisy(draw, rows, columns, bound=8.0):
+    """Drawn entries plus heavy-tailed noise, which gives them full rank."""
+    drawn = draw(matrices(rows, columns, bound))
+    return drawn + draw(generators).standard_t(5, drawn.shape)

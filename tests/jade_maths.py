@@ -20,6 +20,10 @@ def overlaps(sources):
     """H_pq = <C_pp, C_pq> of white sources, one cumulant matrix C_pp at a time."""
     y = np.asarray(sources, dtype=float)
     days, n = y.shape
+    if 2 * days < n * n:  # The same sums, with the days outermost.
+        norms, squares = (y * y).sum(axis=1), y * y
+        between = ((y @ y.T) ** 2 - norms - norms[:, None] + n + 8) / days - 4 * np.eye(days)
+        return (between @ squares * y).T @ y / days
     result = np.empty((n, n))
     for p in range(n):
         own = (y.T * y[:, p] ** 2) @ y / days - np.eye(n)
@@ -47,4 +51,9 @@ def whitened(x):
 
 
 def random_rotation(rng, n):
-    return np.linalg.qr(rng.normal(size=(n, n)))[0]
+    return np.linalg.qr(rng.normal(size=(n, n)))[0].copy()
+
+
+def alternated(x):
+    """Every other row negated, so that no drawn run of equal values looks like prices."""
+    return x * (-1) ** np.arange(len(x))[:, None]

@@ -7,7 +7,6 @@ import comove as cm
 from bench.harness import duration, peak_megabytes, seconds, table
 from bench.ica_peers import market, selections
 from comove.ica._jade import costs, solving
-from comove.ica._jade.options import JadeOptions
 
 SHAPES = [
     *[(n, 250) for n in (2, 16, 22, 32, 40, 100)],
@@ -29,8 +28,8 @@ def run():
 def row(n, days):
     real = days <= 2000 and n <= 457
     panels = list(selections(n, days, 4 if n < 100 else 1)) if real else [market(n, days)]
-    estimates = costs.route_costs(n, days, JadeOptions())
-    chosen = costs.choose_route(n, days, JadeOptions())
+    estimates = costs.route_costs(n, days, "auto", "all")
+    chosen = costs.choose_route(n, days, "auto", "all")
     # A route is tried unless the model puts it several times behind.
     limit = 3 * estimates[chosen].seconds + 0.003
     times = {}

@@ -1,26 +1,19 @@
 /* The bodies of the kernels in api.h. */
 #include "pairs.h"
 
-#include "cumulants.c"
-#include "jacobi.c"
-#include "orient.c"
+#define real double
+#define NAMED(name) name##_double
+#define vreal vdouble
+#include "twice.h"
 
 #define real float
 #define NAMED(name) name##_float
-#include "contrast.c"
-#undef real
-#undef NAMED
+#define vreal vfloat
+#include "twice.h"
 
-#define real double
-#define NAMED(name) name##_double
-#include "contrast.c"
-#undef real
-#undef NAMED
-
-#include "symmetrize.c"
-#include "coasting.c"
-
-#include "square.h"
-
-#include "newton.c"
-#include "turn.c"
+#include "jacobi.c"
+#include "quartic.c"
+#include "histograms.c"
+#include "rotations.c"
+#include "hessian.c"
+#include "series.c"

@@ -6,6 +6,20 @@ CM_INLINE ptrdiff_t pair_index(size_t i, size_t j) {
 }
 
 typedef struct {
+    ptrdiff_t i, j;
+} index_pair;
+
+CM_INLINE index_pair next_pair(index_pair pair) {
+    return pair.j < pair.i ? (index_pair){pair.i, pair.j + 1} : (index_pair){pair.i + 1, 0};
+}
+
+CM_INLINE index_pair pair_at(ptrdiff_t index) {
+    ptrdiff_t i = 0;
+    while (pair_index(i + 1, 0) <= index) i++;
+    return (index_pair){i, index - pair_index(i, 0)};
+}
+
+typedef struct {
     ptrdiff_t ij_kl, ik_jl, il_jk;
 } pairings;
 

@@ -1,7 +1,7 @@
 /* Turns the columns of a panel into contiguous, standardised series. A series' result depends on
  * its values alone, not on its position or the panel's layout, so it repeats to the last bit. */
 
-/* series[i][t] = x[t][i], a cache line of stocks at a time. Strides count elements. */
+/* series[i][t] = x[t][i]. Strides count elements. */
 static void gather_series(const double *x, ptrdiff_t day_stride, ptrdiff_t stock_stride,
                           ptrdiff_t days, ptrdiff_t stocks, double *series,
                           ptrdiff_t series_stride) {
@@ -10,12 +10,26 @@ static void gather_series(const double *x, ptrdiff_t day_stride, ptrdiff_t stock
             memcpy(series + i * series_stride, x + i * stock_stride, days * sizeof(double));
         return;
     }
-    enum { DAYS = 32 };
+    enum { DAYS = 128 };
     for (ptrdiff_t first = 0; first < days; first += DAYS) {
-        ptrdiff_t last = CM_MIN(days, first + DAYS);
+        ptrdiff_t last = CM_MIN(days, first + DAYS), t = first;
+        if (stock_stride == 1 && stocks >= DOUBLES) {
+            t = last - (last - first) % DOUBLES;
+            for (ptrdiff_t next = 0; next < stocks; next += DOUBLES) {
+                ptrdiff_t i = CM_MIN(next, stocks - DOUBLES); /* the last square overlaps */
+                for (ptrdiff_t day = first; day < t; day += DOUBLES) {
+                    vdouble square[DOUBLES];
+                    CM_UNROLLED for (int r = 0; r < DOUBLES; r++)
+                        square[r] = VDOUBLE(x + (day + r) * day_stride + i);
+                    transpose_double(square);
+                    CM_UNROLLED for (int r = 0; r < DOUBLES; r++)
+                        VDOUBLE(series + (i + r) * series_stride + day) = square[r];
+                }
+            }
+        }
         for (ptrdiff_t i = 0; i < stocks; i++)
-            for (ptrdiff_t t = first; t < last; t++)
-                series[i * series_stride + t] = x[t * day_stride + i * stock_stride];
+            for (ptrdiff_t day = t; day < last; day++)
+                series[i * series_stride + day] = x[day * day_stride + i * stock_stride];
     }
 }
 

@@ -14,6 +14,7 @@ from .graph.shrinkage import shrunk_covariance as shrunk_covariance
 from .history._factors import FactorHistory as FactorHistory
 from .history._result import History as History
 from .history._rolling import rolling as rolling
+from .ica._methods import infomax as infomax
 from .ica._methods import jade as jade
 from .ica._methods import pca as pca
 from .ica._result import Decomposition as Decomposition

@@ -1,8 +1,10 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import exceptions
 from sklearn.datasets import load_digits
 from sklearn.decomposition import FastICA
 from sklearn.linear_model import LinearRegression
@@ -13,10 +15,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 import comove as cm
-from comove.sklearn import JADE, FeatureGroups
+from comove.sklearn import JADE, FeatureGroups, Infomax
 
 MARKET = cm.simulate_market(n_stocks=40, n_days=600, seed=1)
 RETURNS = np.log(MARKET.prices).diff().iloc[1:]
+both = pytest.mark.parametrize("cls", [JADE, Infomax])
 
 
 @pytest.fixture
@@ -26,7 +29,9 @@ def mixed():
     return sources, sources @ np.array([[1, 1, 1], [0.5, 2, 1], [1.5, 1, 2]]).T + 10
 
 
-@pytest.mark.parametrize("estimator", [JADE(), JADE(2, solver="lbfgs"), FeatureGroups()], ids=repr)
+@pytest.mark.parametrize(
+    "estimator", [JADE(), JADE(2, solver="lbfgs"), Infomax(), FeatureGroups()], ids=repr
+)
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_check_estimator(estimator):
     estimator_checks.check_estimator(estimator)
@@ -39,31 +44,56 @@ def test_check_estimator(estimator):
         check(type(estimator).__name__, estimator)
 
 
-def test_jade_equals_the_function():
-    estimator, fit = JADE(6).fit(RETURNS), cm.jade(RETURNS, 6)
+@pytest.mark.parametrize(("cls", "function"), [(JADE, cm.jade), (Infomax, cm.infomax)])
+def test_the_estimator_equals_the_function(cls, function):
+    estimator, fit = cls(6).fit(RETURNS), function(RETURNS, 6)
     np.testing.assert_array_equal(estimator.components_, fit.unmixing)
     np.testing.assert_array_equal(estimator.mixing_, fit.mixing)
     np.testing.assert_allclose(estimator.transform(RETURNS), fit.sources, atol=1e-10)
-    assert (estimator.contrast_, estimator.n_iter_) == (fit.contrast, fit.n_iter)
+    assert estimator.n_iter_ == fit.n_iter
+    assert cls is Infomax or estimator.contrast_ == fit.contrast
 
 
+@both
 @pytest.mark.parametrize("whiten", ["unit-variance", "arbitrary-variance"])
-def test_code_written_for_fastica_runs(mixed, whiten):
+def test_code_written_for_fastica_runs(cls, mixed, whiten):
     sources, x = mixed
-    theirs, ours = (cls(n_components=3, whiten=whiten, random_state=0) for cls in (FastICA, JADE))
+    theirs, ours = (each(n_components=3, whiten=whiten, random_state=0) for each in (FastICA, cls))
     theirs.fit(x)
     found = ours.fit_transform(x)
     assert (abs(np.corrcoef(sources.T, found.T)[:3, 3:]).max(axis=1) > 0.99).all()
     np.testing.assert_allclose(found @ ours.mixing_.T + ours.mean_, x)
     np.testing.assert_allclose(ours.inverse_transform(ours.transform(x, copy=False)), x)
-    for name in "components_", "mixing_", "mean_", "whitening_":
-        assert getattr(ours, name).shape == getattr(theirs, name).shape
+    np.testing.assert_allclose(ours.mean_, theirs.mean_)
+    np.testing.assert_allclose(ours.whitening_, theirs.whitening_, atol=1e-12)
+    np.testing.assert_allclose(ours.mixing_, np.linalg.pinv(ours.components_))
 
 
-def test_whitening_gives_the_principal_components():
+@both
+def test_fewer_components_of_scaled_features_match_fastica(cls):
+    x = StandardScaler().fit_transform(RETURNS)
+    ours, theirs = cls(5).fit(x), FastICA(5, random_state=0).fit(x)
+    np.testing.assert_allclose(ours.whitening_, theirs.whitening_, atol=1e-10)
+    np.testing.assert_allclose(ours.mixing_, np.linalg.pinv(ours.components_), atol=1e-10)
+    rebuilt = (each.inverse_transform(each.transform(x)) for each in (ours, theirs))
+    np.testing.assert_allclose(*rebuilt, atol=1e-8)
+
+
+def test_mixing_rebuilds_unscaled_features_better_than_the_pseudo_inverse():
     estimator = JADE(5).fit(RETURNS)
-    white = (RETURNS.to_numpy() - estimator.mean_) @ estimator.whitening_.T
-    np.testing.assert_allclose(abs(white), abs(cm.pca(RETURNS, 5).sources), atol=1e-8)
+    sources, centred = estimator.transform(RETURNS), RETURNS.to_numpy() - estimator.mean_
+    np.testing.assert_allclose(estimator.mixing_.T, np.linalg.lstsq(sources, centred)[0])
+    assert not np.allclose(estimator.mixing_, np.linalg.pinv(estimator.components_), 1e-2)
+
+
+@both
+@pytest.mark.parametrize("category", [exceptions.ConvergenceWarning, cm.ConvergenceWarning])
+def test_either_librarys_filter_catches_the_warning(cls, category):
+    with pytest.warns(category, match="did not converge"):
+        cls(9, max_iter=1).fit(RETURNS)
+    with warnings.catch_warnings(action="error"):
+        warnings.simplefilter("ignore", category)
+        assert not cls(9, max_iter=1).fit(RETURNS).converged_
 
 
 def test_signals_that_look_like_prices_are_taken():
@@ -71,13 +101,14 @@ def test_signals_that_look_like_prices_are_taken():
     assert FeatureGroups().fit(MARKET.prices).n_groups_ > 1
 
 
-def test_constant_features_get_no_weight():
+@both
+def test_constant_features_get_no_weight(cls):
     x = load_digits().data[:400]
     constant = np.ptp(x, axis=0) == 0
-    estimator = JADE(7).fit(x)
+    estimator = cls(7).fit(x)
     assert constant.any()
     assert not estimator.components_[:, constant].any()
-    np.testing.assert_allclose(estimator.transform(x), JADE(7).fit_transform(x[:, ~constant]))
+    np.testing.assert_allclose(estimator.transform(x), cls(7).fit_transform(x[:, ~constant]))
     assert (FeatureGroups().fit(x).labels_[constant] == -1).all()
 
 

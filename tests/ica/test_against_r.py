@@ -1,4 +1,6 @@
-"""Real returns: R's answers, and the best contrasts known."""
+"""R's answers, on simulated mixtures and on real returns, and the best contrasts known."""
+
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +24,20 @@ def assert_optimal(result, best):
     assert result.contrast == pytest.approx(h.trace(), 1e-9)
     assert result.contrast >= 0.999 * best
     np.testing.assert_allclose(sources.T @ sources / len(sources), np.eye(len(h)), atol=1e-10)
+
+
+@pytest.mark.parametrize("solver", ["reference", "jacobi", "lbfgs"])
+@pytest.mark.parametrize("case", ["light", "heavy", "mixed"])
+def test_simulated_mixtures_give_rs_unmixing(solver, case):
+    x, theirs = (
+        np.loadtxt(Path(__file__).parent / "from_r" / f"{case}_{part}.csv", delimiter=",")
+        for part in ("x", "unmixing")
+    )
+    ours = cm.reference.jade(x) if solver == "reference" else cm.jade(x, solver=solver).unmixing
+    gains = np.sort(np.abs(ours @ np.linalg.inv(theirs)))
+    np.testing.assert_allclose(gains[:, :-1], 0, atol=1e-5)
+    # R's sources have unit variance with the divisor T, as ours do.
+    np.testing.assert_allclose(gains[:, -1], 1, atol=1e-8)
 
 
 @solvers
@@ -51,15 +67,6 @@ def test_tokyo_and_dow_reach_rs_contrast(solver):
 @pytest.mark.slow
 def test_large_fits_reach_the_best_contrast_known(n, days, solver, best):
     assert_optimal(cm.jade(sp500(n, days), n, solver=solver), best)
-
-
-@pytest.mark.parametrize(("stocks", "days"), [(45, 1500), (300, 700)])
-def test_column_order_and_workers_change_no_bit(stocks, days):
-    x = sp500(stocks, days)
-    first = cm.jade(x, workers=1)
-    second = cm.jade(x.sample(frac=1, axis=1, random_state=0), workers=3)
-    np.testing.assert_array_equal(first.sources, second.sources)
-    np.testing.assert_array_equal(first.mixing, second.mixing.loc[x.columns])
 
 
 def test_a_warm_start_matches_stocks_by_ticker_and_saves_steps():

@@ -1,4 +1,4 @@
-"""What ``jade`` and ``pca`` take, give and refuse."""
+"""What ``jade``, ``infomax`` and ``pca`` take, give and refuse."""
 
 import dataclasses
 import pickle
@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import comove as cm
 
-methods = pytest.mark.parametrize("method", [cm.jade, cm.pca])
+methods = pytest.mark.parametrize("method", [cm.jade, cm.infomax, cm.pca])
+iterative = pytest.mark.parametrize("method", [cm.jade, cm.infomax])
 
 
 def mixed(days=600, n=5, seed=0):
@@ -70,6 +71,25 @@ def test_units_column_order_and_layout_change_nothing(method, rng, form, decades
     np.testing.assert_allclose(other.mixing / units[:, None], plain.mixing[order], atol=1e-7)
 
 
+@iterative
+@pytest.mark.parametrize(
+    ("days", "n", "k"),
+    [
+        *[(1500, 45, 45), (700, 300, 70), (30_000, 9, 9)],
+        *(
+            pytest.param(*shape, marks=pytest.mark.slow)
+            for shape in [(500, 170, 170), (9000, 70, 70)]
+        ),
+    ],
+)
+def test_column_order_and_workers_change_no_bit(method, days, n, k):
+    x = mixed(days, n)
+    first = method(x, k, workers=1)
+    second = method(x.sample(frac=1, axis=1, random_state=0), k, workers=3)
+    np.testing.assert_array_equal(first.sources, second.sources)
+    np.testing.assert_array_equal(first.mixing, second.mixing.loc[x.columns])
+
+
 @methods
 def test_duplicates_and_indices_lower_the_rank(method):
     x = mixed().assign(twin=lambda f: f.S0, index=lambda f: f.mean(axis=1))
@@ -79,11 +99,13 @@ def test_duplicates_and_indices_lower_the_rank(method):
     assert fit.unmixing.abs().max().max() < 1e4
 
 
+@iterative
 @pytest.mark.parametrize("days", [600, 12])
-def test_a_near_duplicate_is_still_whitened_exactly(days):
+@pytest.mark.parametrize("apart", [1e-5, 1e-3, 5e-3, 2e-2])
+def test_a_near_duplicate_is_still_whitened_exactly(method, days, apart):
     x = mixed(days, 15).to_numpy().copy()
-    x[:, 1], x[1] = x[:, 0] + 1e-5 * x[:, 1], x[0] + 1e-5 * x[1]
-    assert_white(cm.jade(x, 15).sources)
+    x[:, 1], x[1] = x[:, 0] + apart * x[:, 1], x[0] + apart * x[1]
+    assert_white(method(x, 15).sources)
 
 
 @pytest.mark.parametrize(
@@ -98,6 +120,11 @@ def test_one_stock(solver):
     x = mixed(n=1)
     fit = cm.jade(x, solver=solver)
     assert fit.contrast == pytest.approx(((fit.sources[0] ** 4).mean() - 3) ** 2)
+
+
+def test_infomax_of_one_stock_standardises_it():
+    x = mixed(n=1).to_numpy()
+    np.testing.assert_allclose(abs(cm.infomax(x).sources), abs(x - x.mean()) / x.std())
 
 
 def test_transform_matches_by_ticker():
@@ -126,6 +153,13 @@ def test_a_warm_start_may_have_any_number_of_components(k, solver):
     assert warm.contrast == pytest.approx(cm.jade(x, 4).contrast)
 
 
+@pytest.mark.parametrize(("earlier", "k"), [(cm.infomax, 5), (cm.jade, 5), (cm.pca, 2)])
+def test_infomax_starts_from_any_fit_and_matches_its_stocks_by_ticker(earlier, k):
+    x = mixed(3000)
+    warm = cm.infomax(x.iloc[:, ::-1], init=earlier(x.iloc[:2500], k))
+    np.testing.assert_allclose(np.diag(warm.sources.T @ cm.infomax(x).sources), 3000, rtol=1e-4)
+
+
 def test_results_are_frozen_picklable_and_apart_from_the_input():
     x = mixed().to_numpy().copy()
     before = x.copy()
@@ -144,6 +178,7 @@ def test_an_array_fit_loads_no_heavy_library():
     code = (
         "import sys, numpy, comove; x = numpy.random.default_rng(0).laplace(size=(99, 4));"
         "comove.jade(x).reconstruct(0).shocks; comove.network(numpy.tile(x, 5) + x[::-1, :1]);"
+        "comove.infomax(x);"
         "print(*{'pandas', 'plotly', 'networkx', 'sklearn', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
@@ -186,6 +221,9 @@ def test_bad_data(method, spoil, cause):
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         cm.jade(mixed(), **option)
+    if not {"solver", "matrices"} & set(option):
+        with pytest.raises(ValueError, match=next(iter(option))):
+            cm.infomax(mixed(), **option)
 
 
 def test_progress_can_be_asked_for(capsys):

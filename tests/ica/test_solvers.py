@@ -5,10 +5,11 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from awkward import generators
+from awkward import generators, matrices, noisy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jade_maths import (
+    alternated,
     distance_index,
     full_tensor,
     overlaps,
@@ -19,14 +20,15 @@ from jade_maths import (
 from scipy.linalg import hadamard
 
 import comove as cm
-from comove.ica._jade import costs, solving
+from comove.ica._jade import costs, objectives, solving
 from comove.ica._jade.options import JadeOptions
+from comove.ica._optimizer.rotations import nearest_rotation
+from comove.kernels import _ica as kernels
 from comove.runtime import _memory as memory
 from comove.runtime._threads import Team
 
 ROUTES = ["jacobi", "tensor", "gram", "data"]
 routes = pytest.mark.parametrize("route", ROUTES)
-backends = pytest.mark.parametrize("backend", ["native", "reference"])
 DRAWS = {
     "heavy": lambda rng, days: rng.laplace(size=days),
     "light": lambda rng, days: rng.uniform(-1, 1, days),
@@ -36,7 +38,9 @@ DRAWS = {
 
 
 def on(route):
-    return mock.patch.object(solving, "choose_route", return_value=route)
+    return mock.patch.multiple(
+        solving, choose_route=lambda *_: route, worth_separating=lambda *_: False
+    )
 
 
 def fit(x, route, **options):
@@ -44,23 +48,16 @@ def fit(x, route, **options):
         return cm.jade(x, x.shape[1], **options)
 
 
-@backends
-@pytest.mark.parametrize("route", ROUTES[1:])
-@settings(max_examples=10)
-@given(generators, st.integers(1, 9), st.integers(12, 700))
-def test_contractions_give_the_explicit_tensors_overlaps(backend, route, rng, n, days):
-    white, rotation = whitened(rng.standard_t(4, (days, n))), random_rotation(rng, n)
-    expected = np.einsum("ppkl,pqkl->pq", *[full_tensor(white @ rotation.T)] * 2)
-    np.testing.assert_allclose(overlaps(white @ rotation.T), expected, atol=1e-9)
-    evaluate = solving.contraction(route, white.T, JadeOptions(backend=backend), Team(1))
-    for dtype, tolerance in (np.float64, 1e-13), (np.float32, 1e-5):
-        found = evaluate(rotation.astype(dtype)).overlaps
-        np.testing.assert_allclose(found, expected, atol=tolerance * (expected.max() + 10))
+@given(noisy(st.integers(12, 60), st.integers(1, 9)), generators)
+def test_the_judge_of_these_tests_is_the_definition(x, rng):
+    sources = whitened(x) @ random_rotation(rng, x.shape[1])
+    expected = np.einsum("ppkl,pqkl->pq", *[full_tensor(sources)] * 2)
+    np.testing.assert_allclose(overlaps(sources), expected, atol=1e-9)
 
 
-def test_slopes_and_curvature_are_the_contrasts_derivatives():
+def test_gradient_and_curvature_are_the_contrasts_derivatives():
     white = whitened(np.random.default_rng(0).standard_t(4, (300, 4)))
-    evaluate = solving.contraction("tensor", white.T, JadeOptions(), Team(1))
+    tensor = objectives.TensorContrast(white.T.copy(), kernels, Team(1))
 
     def contrast(angle):
         turn = np.eye(4)
@@ -70,23 +67,67 @@ def test_slopes_and_curvature_are_the_contrasts_derivatives():
         )
         return overlaps(white @ turn.T).trace()
 
-    at, (left, middle, right) = evaluate(np.eye(4)), map(contrast, (-1e-4, 0, 1e-4))
-    assert 4 * (at.overlaps - at.overlaps.T)[2, 0] == pytest.approx((right - left) / 2e-4, 1e-5)
-    assert -4 * at.curvature()[0][2, 0] == pytest.approx((left - 2 * middle + right) / 1e-8, 1e-4)
+    moments, curvature = tensor.estimate(np.eye(4, dtype=np.float32), True)
+    bends = curvature.diagonal - curvature.sizes
+    left, middle, right = map(contrast, (-1e-4, 0, 1e-4))
+    assert 4 * (moments - moments.T)[2, 0] == pytest.approx((right - left) / 2e-4, 1e-4)
+    assert 4 * (bends + bends.T)[2, 0] == pytest.approx((left - 2 * middle + right) / 1e-8, 1e-4)
 
 
 @settings(max_examples=15)
 @given(generators, st.lists(st.sampled_from(list(DRAWS)), min_size=2, max_size=8))
-def test_routes_agree_and_recover_planted_sources(instruction_set, rng, kinds):
+def test_every_route_gives_the_reference_fit_of_planted_sources(instruction_set, rng, kinds):
     sources = np.column_stack([DRAWS[kind](rng, 2000) for kind in kinds])
-    mixing = rng.normal(size=(len(kinds),) * 2) / sources.std(axis=0)
-    fits = [fit(sources @ mixing.T, route) for route in ROUTES]
-    for result in fits:
+    mixing = rng.normal(size=(len(kinds),) * 2)
+    x = sources / sources.std(axis=0) @ mixing.T
+    unmixing = cm.reference.jade(x)
+    assert distance_index(unmixing, mixing) < 0.25
+    for route in ROUTES:
+        result = fit(x, route)
         assert result.converged
         assert stationarity(overlaps(result.sources)) <= 1e-6
         assert result.contrast == pytest.approx(overlaps(result.sources).trace(), 1e-9)
-        assert distance_index(result.unmixing, mixing * sources.std(axis=0)) < 0.25
-        assert distance_index(result.unmixing, fits[0].mixing) < 1e-4
+        assert distance_index(unmixing, result.mixing) < 1e-4
+
+
+@routes
+@settings(max_examples=15)
+@given(noisy(st.integers(12, 300), st.integers(2, 8), 64.0))
+def test_every_route_ends_where_the_reference_would_stay(instruction_set, route, x):
+    """Drawn values have several optima, so the reference starts from the fit's."""
+    result = fit(alternated(x), route, tol=1e-9)
+    sources = np.asarray(result.sources)
+    with mock.patch("numpy.linalg.svd", return_value=identity_svd(sources)):
+        rotation = cm.reference.jade(sources)
+    after = overlaps(sources @ rotation.T).trace()
+    assert after == pytest.approx(result.contrast, rel=2e-4)
+
+
+def identity_svd(sources):
+    """Stands in for the reference's whitening, so that it leaves white sources as they are."""
+    return None, len(sources) ** 0.5 / np.abs(sources).max(axis=0), np.eye(sources.shape[1])
+
+
+@pytest.mark.parametrize(
+    ("x", "error", "cause"),
+    [
+        (np.ones((9, 2)), ValueError, "linearly independent"),
+        (np.eye(3), ValueError, "linearly independent"),
+        ([[1, np.nan]] * 5, ValueError, "NaN"),
+        (np.broadcast_to(0.0, (5000, 1000)), MemoryError, "1,000 series"),
+        (np.random.default_rng(0).normal(size=(99, 5)), RuntimeError, "1 sweeps"),
+    ],
+)
+def test_the_reference_refuses_what_it_cannot_do(x, error, cause):
+    with pytest.raises(error, match=cause):
+        cm.reference.jade(x, max_sweeps=1)
+
+
+@given(st.integers(1, 12).flatmap(lambda n: matrices(n, n)), st.sampled_from(["f4", "f8"]))
+def test_the_nearest_rotation_of_any_matrix(matrix, dtype):
+    rotation = nearest_rotation(matrix.astype(dtype), Team(1))
+    np.testing.assert_allclose(rotation @ rotation.T, np.eye(len(matrix)), atol=1e-4)
+    assert np.vdot(rotation, matrix) == pytest.approx(np.linalg.norm(matrix, "nuc"), 1e-3)
 
 
 @routes
@@ -159,16 +200,49 @@ def test_the_eigenmatrix_form_diagonalises_the_leading_eigenmatrices(solver):
 
 
 @pytest.mark.parametrize(
-    ("n", "days", "route"),
-    [(5, 1000, "jacobi"), (28, 750, "tensor"), (100, 20_000, "tensor"), (200, 2000, "gram")],
+    ("n", "days", "kind", "route"),
+    [
+        (5, 1000, "spiky", "jacobi"),
+        (28, 750, "spiky", "tensor"),
+        (55, 1500, "spiky", "gram"),
+        (55, 1500, "flat", "tensor"),
+        (100, 20_000, "spiky", "tensor"),
+        (100, 20_000, "separable", "data"),
+        (200, 2000, "spiky", "gram"),
+        (250, 200_000, "spiky", "data"),
+    ],
 )
-def test_auto_takes_the_route_that_suits_the_shape(n, days, route):
-    assert costs.choose_route(n, days, JadeOptions()) == route
+def test_auto_takes_the_route_that_suits_the_series(n, days, kind, route):
+    assert costs.choose_route(n, days, "auto", "all", kind) == route
 
 
-def test_a_route_that_does_not_fit_gives_way_to_one_that_does(monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 3e9)
-    assert costs.choose_route(250, 40_000, JadeOptions()) == "data"
+@pytest.mark.slow
+@pytest.mark.parametrize("separable", [True, False])
+def test_only_separable_series_go_without_the_tensor(separable):
+    rng = np.random.default_rng(7)
+    x = rng.laplace(size=(12_000, 60)) @ rng.normal(size=(60, 60))
+    x *= 1 if separable else rng.lognormal(0, 0.3, (12_000, 1))
+    with mock.patch.object(kernels, "cumulant_tensor", wraps=kernels.cumulant_tensor) as tensor:
+        result = cm.jade(x)
+    assert tensor.called is not separable
+    assert stationarity(overlaps(result.sources)) <= 1e-6
+
+
+def test_few_days_a_component_end_stationary_though_long_steps_are_inexact():
+    result = cm.jade(np.random.default_rng(8).standard_t(4, (300, 80)), 80)
+    assert stationarity(overlaps(result.sources)) <= 1e-6
+    assert result.contrast == pytest.approx(overlaps(result.sources).trace(), 1e-9)
+
+
+@pytest.mark.slow
+def test_free_memory_changes_no_bit(monkeypatch):
+    x = np.random.default_rng(9).standard_t(4, (3500, 130))
+    ample = cm.jade(x, 130, tol=1e-2)
+    monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "available_memory", lambda: 8e7)
+    with mock.patch.object(kernels, "day_gram", wraps=kernels.day_gram) as day_gram:
+        np.testing.assert_array_equal(cm.jade(x, 130, tol=1e-2).sources, ample.sources)
+    assert {call.args[1] for call in day_gram.call_args_list} == {False}  # K was never kept
 
 
 @pytest.mark.parametrize("solver", ["auto", "jacobi"])
@@ -181,8 +255,7 @@ def test_too_large_a_fit_is_refused_with_a_count_that_fits(solver):
         cm.jade(x, 3000, solver=solver)
     count = int(str(refusal.value).split("n_components=")[1].split()[0])
     assert 100 < count < 3000
-    route_costs = costs.route_costs(count, 60_000, JadeOptions(solver=solver))
-    assert min(cost.bytes for cost in route_costs.values()) < 8e9
+    assert JadeOptions(solver=solver).memory(count, 60_000) < 8e9
 
 
 @pytest.mark.parametrize("route", ROUTES[1:])

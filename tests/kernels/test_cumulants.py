@@ -2,8 +2,9 @@ import tracemalloc
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
-from awkward import forms, generators, worker_counts
+from awkward import forms, generators, matrices, worker_counts
 from hypothesis import given
 from hypothesis import strategies as st
 from jade_maths import full_tensor
@@ -12,21 +13,27 @@ from comove import kernels, reference
 from comove._contracts.pairs import pairs
 
 backends = pytest.mark.parametrize("backend", [kernels, reference])
+names = pytest.mark.parametrize("name", ["cumulants", "coskewness", "cokurtosis"])
 
 
-@given(generators, st.integers(1, 1100), st.integers(1, 19), st.booleans(), forms, worker_counts)
-def test_agrees_with_twin(instruction_set, rng, days, n, tied, form, workers):
-    x = form(rng.integers(-2, 3, (days, n)) if tied else rng.standard_t(5, (days, n)) + 3)
-    expected = reference.cumulants(x)
-    tolerance = 1e-12 * (1 + np.abs(expected).max())
-    np.testing.assert_allclose(kernels.cumulants(x, workers=workers), expected, atol=tolerance)
+@names
+@given(generators, matrices(st.integers(1, 1100), st.integers(1, 23)), forms, worker_counts)
+def test_agrees_with_twin(instruction_set, name, rng, drawn, form, workers):
+    x = form(drawn + rng.integers(2) * rng.standard_t(5, drawn.shape))
+    before = x.copy()
+    size = np.abs(x - x.mean(axis=0, dtype=float)).max() + 1e-3 * np.abs(x).max()
+    tolerance = 1e-12 * size ** (3 if name == "coskewness" else 4)
+    ours, theirs = getattr(kernels, name)(x, workers=workers), getattr(reference, name)(x)
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
+    np.testing.assert_array_equal(x, before)
 
 
+@names
 @pytest.mark.parametrize("shape", [(40_001, 11), (700, 37), (300_001, 2)])
-def test_threaded_sizes_agree_and_repeat_exactly(instruction_set, shape):
+def test_threaded_sizes_agree_and_repeat_exactly(instruction_set, name, shape):
     x = np.random.default_rng(0).laplace(size=shape)
-    first, *others = (kernels.cumulants(x, workers=workers) for workers in (1, 2, 5))
-    np.testing.assert_allclose(first, reference.cumulants(x), atol=1e-11)
+    first, *others = (getattr(kernels, name)(x, workers=workers) for workers in (1, 2, 5))
+    np.testing.assert_allclose(first, getattr(reference, name)(x), atol=1e-11)
     for other in others:
         np.testing.assert_array_equal(other, first)
 
@@ -42,6 +49,23 @@ def test_is_the_definition_and_fully_symmetric(backend, rng, n):
         np.testing.assert_allclose(tensor.transpose(order), tensor, atol=1e-11)
 
 
+@backends
+@given(matrices(st.integers(2, 40), st.integers(1, 6), 4.0), generators)
+def test_co_moments_give_any_portfolios_moments(backend, x, rng):
+    weights = rng.normal(size=x.shape[1])
+    portfolio, twice = (x - x.mean(axis=0)) @ weights, np.kron(weights, weights)
+    third, fourth = weights @ backend.coskewness(x) @ twice, twice @ backend.cokurtosis(x) @ twice
+    assert third == pytest.approx(np.mean(portfolio**3), abs=1e-8)
+    assert fourth == pytest.approx(np.mean(portfolio**4), abs=1e-7)
+
+
+def test_co_moments_are_riskfolios():
+    riskfolio = pytest.importorskip("riskfolio")
+    x = pd.DataFrame(np.random.default_rng(0).exponential(size=(300, 7)), columns=list("ABCDEFG"))
+    np.testing.assert_allclose(kernels.coskewness(x), riskfolio.coskew_matrix(x), atol=1e-13)
+    np.testing.assert_allclose(kernels.cokurtosis(x), riskfolio.cokurt_matrix(x), atol=1e-13)
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_memory_does_not_grow_with_the_days(dtype):
     x = np.random.default_rng(0).normal(size=(3_000_000, 3)).astype(dtype)
@@ -53,6 +77,7 @@ def test_memory_does_not_grow_with_the_days(dtype):
 
 
 @backends
+@names
 @pytest.mark.parametrize(
     ("x", "error", "cause"),
     [
@@ -60,13 +85,13 @@ def test_memory_does_not_grow_with_the_days(dtype):
         (np.ones((0, 3)), ValueError, "non-empty"),
         ([[1.0, np.nan], [2, 3]], ValueError, r"NaN at \(0, 1\)"),
         ([[1.0, 2], [-np.inf, 3]], ValueError, "infinity"),
-        ([[1e100], [-1e100]], ValueError, "overflow"),
+        ([[2e110], [-1e110], [-1e110]], ValueError, "overflow"),
         ([["a"]], ValueError, "real numbers"),
         (np.ones((2, 2), complex), ValueError, "real numbers"),
         (np.ma.masked_equal([[1.0], [2]], 1), ValueError, "masked"),
         (np.ones((3, 5000)), MemoryError, "5,000 series"),
     ],
 )
-def test_bad_input(backend, x, error, cause):
+def test_bad_input(backend, name, x, error, cause):
     with pytest.raises(error, match=cause):
-        backend.cumulants(x)
+        getattr(backend, name)(x)

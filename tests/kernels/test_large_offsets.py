@@ -37,7 +37,7 @@ def test_a_panel_whose_strides_span_more(instruction_set, turned):
 def test_the_far_corner_of_a_tensor(instruction_set):
     n, m = 310, 310 * 311 // 2
     x, sums = np.random.default_rng(1).normal(size=(9, n)), vast(m + 1, m)
-    _ica.add_moments(x, x.mean(axis=0), (m - 1) // _ica.MOMENT_PANEL, sums)
+    _ica.add_moments(x, x.mean(axis=0), 4, m - 1, m, sums)
     sums[m] /= 9
     _ica.finish_cumulants(sums, n, 9, n - 1, n)
     assert sums[m - 1, m - 1] == pytest.approx(reference.cumulants(x[:, -1:])[0, 0])
@@ -47,8 +47,7 @@ def test_the_last_pair_of_a_stack():
     n, index = 200, pairs(200).position
     stack, rotation = vast(n * (n + 1) // 2, 2**17), np.eye(n)
     stack[index[-1, -2], -1] = 1
-    blocks = n // _ica.SWEEP_BLOCK
-    _ica.jacobi_sweep(stack, rotation, 0, 1, blocks * (blocks + 1) // 2 - 1, 1)
+    _ica.jacobi_sweeps(stack, rotation, 0, 1, 1e9, lambda *_: None, first=n - 4)
     assert sorted(stack[index.diagonal()[-2:], -1]) == pytest.approx([-1, 1])
 
 

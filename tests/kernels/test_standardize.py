@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from awkward import forms, generators, worker_counts
+from awkward import forms, generators, noisy, worker_counts
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,14 +8,16 @@ from comove import kernels, reference
 from comove.runtime._checks import as_floats
 
 
-@given(generators, st.integers(3, 90), st.integers(1, 25), forms, worker_counts)
-def test_agrees_with_twin(instruction_set, rng, days, stocks, form, workers):
-    x = rng.standard_t(4, (days, stocks)) * 10.0 ** rng.integers(-9, 9, stocks)
+@given(generators, noisy(st.integers(3, 300), st.integers(1, 25)), forms, worker_counts)
+def test_agrees_with_twin(instruction_set, rng, x, form, workers):
+    x = x * 10.0 ** rng.integers(-9, 9, x.shape[1])
     x = as_floats(form(x), "x", ("days", "stocks"))
+    before = x.copy()
     ours, theirs = kernels._panel.standardize(x, workers=workers), reference._panel.standardize(x)
     np.testing.assert_allclose(ours.series, theirs.series, atol=1e-12)
     for a, b in zip(ours[1:], theirs[1:], strict=True):
         np.testing.assert_allclose(a, b, rtol=1e-9)
+    np.testing.assert_array_equal(x, before)
 
 
 @pytest.mark.parametrize("backend", [kernels, reference])

@@ -1,1 +1,1 @@
-"""Shocks: JADE and PCA of returns, and the stories that their components tell."""
+"""Shocks: JADE, Infomax and PCA of returns, and the stories that their components tell."""

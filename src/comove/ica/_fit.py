@@ -6,13 +6,12 @@ import numpy as np
 
 from comove._backend import choose_backend
 from comove.ica._model import LinearModel
-from comove.ica._optimizer.rotations import nearest_rotation
+from comove.ica._optimizer.rotations import nearest_rotation, reorthogonalize
 from comove.ica._options import Options, Solution
 from comove.ica._whitening import whiten
 from comove.runtime._blas import serial_blas
 from comove.runtime._memory import available_memory, fits, require_memory
-from comove.runtime._products import multiply
-from comove.runtime._threads import Team, spans
+from comove.runtime._threads import Team
 
 
 def find_components(
@@ -22,17 +21,16 @@ def find_components(
 
     ``guess`` is an unmixing matrix for these series to start from, with any number of rows.
     """
+    kernels = choose_backend(options.backend).ica
     with serial_blas, Team(options.workers) as team:
         mixing, unmixing, sources = _whitened(series, options, team)
-        start = None if guess is None else _rotation_from(guess @ mixing)
+        start = None if guess is None else _rotation_from(guess @ mixing, team)
         if (solution := options.rotate(sources, start, team)) is not None:
             explained = np.square(mixing @ solution.rotation.T).sum(axis=0)
             rotation = solution.rotation.take((-explained).argsort(kind="stable"), axis=0)
-            sources = multiply(rotation, sources, team, out=sources)
+            sources = kernels.combine_series(rotation, sources, team, out=sources)
             unmixing, mixing = rotation @ unmixing, mixing @ rotation.T
-        signs, orient = np.empty(len(sources)), choose_backend(options.backend).ica.contrast.orient
-        rows = spans(len(sources), 1 + 2**19 // series.shape[1])
-        team.map(lambda part: orient(sources[part], signs[part]), rows)
+        signs = kernels.orient(sources, team)
     return LinearModel(mixing * signs, unmixing * signs[:, None], sources), solution
 
 
@@ -57,17 +55,18 @@ def require_feasible(stocks: int, days: int, options: Options) -> None:
 def _whitened(series: np.ndarray, options: Options, team: Team) -> LinearModel:
     most = options.components(*series.shape)
     if options.scale == "std" or options.method != "pca":
-        white, complete = whiten(series, most, team)
+        white, complete = whiten(series, most, team, backend=options.backend)
         # Scaling cannot change an ICA that keeps everything, so it must not change its start.
         if options.scale == "std" or complete:
             return white
     peaks = np.maximum(series.max(axis=1), -series.min(axis=1))
-    return whiten(series, most, team, 1 / np.maximum(peaks, 1))[0]  # only a flat one peaks below 1
+    weights = 1 / np.maximum(peaks, 1)  # Only a flat series peaks below 1.
+    return whiten(series, most, team, weights, options.backend)[0]
 
 
-def _rotation_from(rows: np.ndarray) -> np.ndarray:
+def _rotation_from(rows: np.ndarray, team: Team) -> np.ndarray:
     """The orthogonal matrix whose first rows are nearest to these; spare ones are dropped."""
     k = rows.shape[1]
     square = np.zeros((k, k))
     square[: len(rows)] = rows[:k]
-    return nearest_rotation(square)
+    return reorthogonalize(nearest_rotation(square, team), team)

@@ -1,6 +1,6 @@
 """What every method of decomposition is given, and what it must provide.
 
-A new method subclasses :class:`Options` in a folder of its own, and has an entry point in
+A new method subclasses :class:`IterativeOptions` in a folder of its own, and has an entry point in
 ``_methods.py``. Whitening, ordering, labels and the result are common to all.
 """
 
@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from comove._backend import BackendName
-from comove.runtime._checks import check_choice, check_count
+from comove.runtime._checks import check_choice, check_count, check_number
 from comove.runtime._threads import Team
 
 Count = int | Literal["auto"]
@@ -58,9 +58,22 @@ class Options:
         return min(stocks, days - 1, int(self.n_components))
 
     def memory(self, n: int, days: int) -> float:
-        """The fewest bytes in which :meth:`rotate` can run."""
+        """The bytes that :meth:`rotate` needs."""
         return 0
 
     def rotate(self, white: np.ndarray, start: np.ndarray | None, team: Team) -> Solution | None:
         """The rotation of ``white`` (n x T) that the method seeks. PCA has none."""
         return None
+
+
+@dataclass(frozen=True)
+class IterativeOptions(Options):
+    """The options of a method that iterates to a tolerance."""
+
+    tol: float = 1e-6
+    max_iter: int = 5000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number(self.tol, "tol")
+        check_count(self.max_iter, "max_iter")

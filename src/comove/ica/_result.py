@@ -438,7 +438,9 @@ def decompose(
 def _earlier_unmixing(init: Decomposition[Any, Any], labels: Labels[Any, Any]) -> np.ndarray:
     """An earlier fit's unmixing matrix over today's stocks, with zeros for new ones."""
     if not isinstance(init, Decomposition):
-        raise ValueError(f"init must be the result of jade or pca, not {type(init).__name__}")
+        raise ValueError(
+            f"init must be the result of jade, infomax or pca, not {type(init).__name__}"
+        )
     unmixing, earlier = init._model.unmixing, init._labels
     if labels.tickers is None or earlier.tickers is None:
         if earlier.n_stocks != labels.n_stocks:

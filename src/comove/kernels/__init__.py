@@ -1,5 +1,6 @@
 """The compiled back end: arrays in, arrays out. ``comove.reference`` has a twin of each kernel."""
 
+from comove._contracts.diagonalization import JointDiagonalization
 from comove.kernels._dispatch import instruction_set, instruction_sets, use_instruction_set
 from comove.kernels._graph import (
     average_ranks,
@@ -11,10 +12,13 @@ from comove.kernels._graph import (
     row_threshold,
     strongest_links,
 )
-from comove.kernels._ica import cumulants, joint_diagonalize
+from comove.kernels._ica import cokurtosis, coskewness, cumulants, joint_diagonalize
 
 __all__ = [
+    "JointDiagonalization",
     "average_ranks",
+    "cokurtosis",
+    "coskewness",
     "cumulants",
     "instruction_set",
     "instruction_sets",

@@ -9,6 +9,6 @@ except ImportError as error:
 
 from comove.sklearn._factors import Factors
 from comove.sklearn._groups import FeatureGroups
-from comove.sklearn._ica import JADE
+from comove.sklearn._ica import JADE, Infomax
 
-__all__ = ["JADE", "Factors", "FeatureGroups"]
+__all__ = ["JADE", "Factors", "FeatureGroups", "Infomax"]

@@ -12,7 +12,7 @@ FLOATS = (np.float64, np.float32)
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """The checks on input that both estimators make."""
+    """The checks on input that the estimators make."""
 
     def _fit_input(self, X: Any) -> np.ndarray:
         """``X`` as floats. The fit itself finds any NaN, in a pass that it makes anyway."""

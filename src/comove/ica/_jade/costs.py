@@ -1,15 +1,24 @@
-"""Which route to JADE's optimum is fastest for a shape, among those that fit in memory."""
+"""Which route to JADE's optimum is fastest for a shape.
 
-from __future__ import annotations
+The choice depends on the series and the options alone. It ignores the workers and the free memory,
+so that the result does too.
+"""
 
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from math import comb
+from typing import Literal, NamedTuple, get_args
 
-from comove.ica._optimizer.lbfgs import STEPS_KEPT
-from comove.runtime._memory import fits
-from comove.runtime._products import TERMS_HELD
+from comove.ica._optimizer.ascent import optimizer_memory
 
-if TYPE_CHECKING:
-    from comove.ica._jade.options import JadeOptions
+Solver = Literal["auto", "jacobi", "lbfgs"]
+Matrices = Literal["all", "eigen"]
+# Series with some very large days, as returns have; with none; and so nearly independent that
+# their kurtoses alone lead close to JADE's optimum.
+Kind = Literal["spiky", "flat", "separable"]
+Route = Literal["jacobi", "tensor", "gram", "data"]
+
+_LARGEST_TENSOR = 2**31  # bytes, unless the options leave no other route
+_RATE = 1.7e11  # float32 multiply-adds a second
 
 
 class Cost(NamedTuple):
@@ -17,39 +26,59 @@ class Cost(NamedTuple):
     bytes: float
 
 
-def route_costs(n: int, days: int, options: JadeOptions) -> dict[str, Cost]:
-    """Rough costs of "jacobi", and of L-BFGS on the "tensor", the "gram" matrix and the "data".
-
-    The rates and step counts are those of returns on two AVX2 cores. Only their ratios matter.
-    They ignore ``workers``, so that the route, and with it the result, does too.
-    """
+def route_costs(
+    n: int, days: int, solver: Solver, matrices: Matrices, kind: Kind = "spiky"
+) -> dict[Route, Cost]:
+    """Rough costs of the routes that the options allow. Only the times' ratios matter."""
     m = n * (n + 1) / 2
-    tensor = days * m * m / 1.8e11
-    newton = 7e-4 + 8e-9 * m * m + m**3 / 1.5e11 + (10 + 0.15 * n) * (1.3e-4 + m * m * n / 7.5e10)
-    steps, overhead = 25 + 0.35 * n + 0.4 * min(days / n, 60), 2.5e-4 + 1.2e-8 * days * n
-    optimiser = 8 * n * n * (STEPS_KEPT + TERMS_HELD + 16)
-    by_day = 64 * days * n + optimiser
-    factors = 8 * m * (n + 256) * (TERMS_HELD + 1)
-    eigensolver = 32 * m * m if options.matrices == "eigen" else 0
-    costs = {
-        "jacobi": Cost(tensor + 4.5e-4 + 8e-10 * n**5, 16 * m * m + eigensolver),
-        "tensor": Cost(tensor + newton, 16 * m * m + 64 * m * n + optimiser + eigensolver),
-        "gram": Cost(steps * (overhead + days * days * n / 7e10), 4 * days * days + by_day),
-        "data": Cost(steps * (overhead + days * m * n / 3e10), factors + by_day),
+    tensor = 1.3 * days * comb(n + 3, 4) / _RATE + 2e-9 * m * m
+    by_gram, by_data = days * n * (days + 2 * n) / _RATE, 2 * days * m * n / _RATE
+    # Newton's steps on the tensor depend far less on the kind of series. Separable ones take about
+    # three steps, and finding that they are takes the time of a few more if n is small.
+    steps = {"spiky": 15 + min(days / n, 100) / 5, "flat": 20 + 1.5 * n, "separable": 2 + 120 / n}[
+        kind
+    ]
+    # Besides its evaluations, the optimiser has a start, and float64's last word.
+    climb = 5e-4 + 4e-9 * days * n + 2.4 * min(2 * by_gram, by_data)
+    slices, eigensolver = 100 * m * n, 32 * m * m if matrices == "eigen" else 0
+    held = optimizer_memory(n, days) + (32 * days * n if 2 * days < n * n else slices)
+    costs: dict[Route, Cost] = {
+        "jacobi": Cost(2 * tensor + 3.5e-10 * n**5, 16 * m * m + eigensolver),
+        "tensor": Cost(
+            climb + tensor + 0.7 * m**3 / _RATE + 11 * (5e-5 + 2 * m * m * n / _RATE),
+            held + 8 * days * n + 8 * m * m + 2 * eigensolver,
+        ),
+        "gram": Cost(climb + steps * (1e-4 + by_gram), held + 16 * days * n),
+        "data": Cost(climb + steps * (1.5e-4 + by_data), held + 4 * days * n + slices),
     }
-    if options.solver == "jacobi":
-        return {"jacobi": costs["jacobi"]}
-    if options.solver == "lbfgs":
-        del costs["jacobi"]
-    if options.matrices == "eigen":
-        del costs["gram"], costs["data"]
-        # With only n matrices, sweeps are cheap at any size.
-        costs.pop("tensor" if options.solver == "auto" else "jacobi", None)
-    return costs
+    allowed: list[Route]
+    if solver == "jacobi" or (solver, matrices) == ("auto", "eigen"):
+        allowed = ["jacobi"]  # With only n matrices, sweeps are cheap at any size.
+    elif matrices == "eigen":
+        allowed = ["tensor"]
+    else:
+        allowed = ["gram", "data"]
+        allowed += ["tensor"] if 8 * m * m <= _LARGEST_TENSOR else []
+        allowed += ["jacobi"] if solver == "auto" and 16 * m * m <= _LARGEST_TENSOR else []
+    return {route: costs[route] for route in allowed}
 
 
-def choose_route(n: int, days: int, options: JadeOptions) -> str:
-    """The fastest route that fits in memory, or else the smallest."""
-    costs = route_costs(n, days, options)
-    fitting = (route for route in sorted(costs, key=costs.__getitem__) if fits(costs[route].bytes))
-    return next(fitting, None) or min(costs, key=lambda route: costs[route].bytes)
+@lru_cache(maxsize=64)
+def choose_route(
+    n: int, days: int, solver: Solver, matrices: Matrices, kind: Kind = "spiky"
+) -> Route:
+    """The fastest route that the options allow."""
+    costs = route_costs(n, days, solver, matrices, kind)
+    return min(costs, key=costs.__getitem__)
+
+
+def worth_separating(n: int, days: int, solver: Solver, matrices: Matrices) -> bool:
+    """Whether the days are enough for series to be separable, and that would save time."""
+    return days >= 10 * n**1.5 and choose_route(n, days, solver, matrices, "separable") == "data"
+
+
+def most_memory(n: int, days: int, solver: Solver, matrices: Matrices) -> float:
+    """The bytes of the largest route that series of this shape might take."""
+    return max(
+        min(route_costs(n, days, solver, matrices, kind).values()).bytes for kind in get_args(Kind)
+    )

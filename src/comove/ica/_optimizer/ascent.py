@@ -1,211 +1,189 @@
-"""One optimiser over rotations, for any contraction.
+"""One trust-region optimiser over the rotations, for any objective.
 
-It takes preconditioned L-BFGS steps, or Newton steps where the contraction's Hessian comes free.
-It works in float32 for as long as that makes progress, and float64 always has the last word.
+Each step is Newton's on a model of the Hessian, which is exact or learns as it goes. The work is
+in float32 for as long as that makes progress, and float64 always has the last word.
 """
 
-from functools import partial
-from types import ModuleType
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from comove.ica._jade.contractions import Contraction, Evaluation
-from comove.ica._optimizer.lbfgs import StepMemory
-from comove.ica._optimizer.rotations import half_turned, polished
-from comove.runtime._products import multiply
+from comove._contracts.ica import Curvature, IcaKernels
+from comove.ica._optimizer.rotations import reorthogonalize
 from comove.runtime._progress import Progress
 from comove.runtime._threads import Team
 
-_RADIUS = 0.3  # the largest angle of a step
-_REFRESH = 6  # L-BFGS steps between estimates of the curvature
-_FLOOR = 0.15  # a pair counts as at least this stiff, relative to a well separated one
-_SETTLED = 1e-4  # the stationarity below which the curvature stays put, and rounding may matter
-_PATIENCE = 10  # steps without halving the stationarity, before rounding is suspected
-_COASTING_STEPS = 12
-_MOMENTUM = 0.8
-_AT_REST = 3e-3
+_STALE = 0.1  # how far an axis may move before the curvature is measured again
+_SETTLED = 1e-3  # the stationarity below which a slightly skewed rotation would mislead
+_NOISE = 3e-7  # an angle whose effect float32's rounding would hide
+
+
+def optimizer_memory(n: int, days: int) -> float:
+    """The bytes that a climb takes, with its start and its threads' sums."""
+    return 4 * n * (60 * n + 6 * min(days, 10 * n) + 10_000) + 8 * days
+
+
+class Objective(Protocol):
+    """A sum of one function of each row of a rotation. ``_contracts.ica`` defines its moments."""
+
+    relative: bool
+    """Whether a pair's gradient is judged relative to ``H_pp + H_qq``."""
+    radius: float
+    """The furthest that a step may move an axis, in radians."""
+    accuracy: float
+    """The relative error left in a step: the smaller, the more that an evaluation costs."""
+
+    def estimate(
+        self, rotation: np.ndarray, curvature: bool
+    ) -> tuple[np.ndarray, Curvature | None]:
+        """The moments in float32 and, if it is asked for or comes free, the curvature."""
+
+    def evaluate(self, rotation: np.ndarray) -> np.ndarray:
+        """The moments in float64."""
 
 
 class Point(NamedTuple):
-    """A float64 rotation, and the contrast there in the working precision."""
+    """A float64 rotation, and what was measured there in either precision."""
 
     rotation: np.ndarray
-    contrast: float
-    slopes: np.ndarray
+    moments: np.ndarray
+    gradient: np.ndarray
     stationarity: float
-    evaluation: Evaluation
+    curvature: Curvature | None
+
+    @property
+    def precise(self) -> bool:
+        return self.moments.dtype == np.float64
 
 
 class Ascent:
-    """Climbs the contrast for at most ``max_iter`` steps."""
+    """Climbs one objective or several in turn, for at most ``max_iter`` steps in all."""
 
-    def __init__(
-        self,
-        contraction: Contraction,
-        max_iter: int,
-        backend: ModuleType,
-        team: Team,
-        bar: Progress,
-    ) -> None:
-        self._contraction, self._max_iter, self._backend = contraction, max_iter, backend
-        self._turned = partial(backend.stepping.turned, multiply=partial(multiply, team=team))
-        self._team, self._bar = team, bar
-        self._memory = StepMemory(contraction.n)
-        self._dtype: type = np.float32
-        self._stiffness: np.ndarray | None = None
+    def __init__(self, max_iter: int, kernels: IcaKernels, team: Team, bar: Progress) -> None:
+        self.max_iter, self.kernels, self.team, self._bar = max_iter, kernels, team, bar
         self.steps = 0
 
-    def run(self, tol: float) -> Point:
-        """The point where the climb from the identity ends, evaluated in float64."""
-        point = self._coast(self._at(np.eye(self._contraction.n)))
-        # The margin lets the float64 check pass at once, whichever way float32 has rounded.
-        point = self._summit(point, 0.7 * tol)
-        self._dtype = np.float64
-        checked = self._at(polished(polished(point.rotation, self._team), self._team))
-        if checked.stationarity <= tol and point.stationarity <= tol:
-            return checked
-        self._forget()
-        return self._summit(checked, tol)
+    def approach(self, objective: Objective, rotation: np.ndarray, goal: float) -> np.ndarray:
+        """The rotation one step past the first whose stationarity meets a loose goal."""
+        climb = _Climb(objective, rotation, goal, self)
+        while climb.point.stationarity > goal and self._may_go_on(climb) and not climb.stalled:
+            climb.step(precise=False)
+        return climb.propose(0)[0] if self.steps < self.max_iter else climb.point.rotation
 
-    def _summit(self, point: Point, goal: float) -> Point:
-        point = self._climb(point, goal)
-        while point.stationarity <= goal and (higher := self._off_saddle(point)) is not None:
-            point = self._climb(higher, goal)
-        return point
+    def climb(self, objective: Objective, rotation: np.ndarray, tol: float) -> Point:
+        """Where the stationarity meets ``tol``, or the steps or the precision run out.
 
-    def _forget(self) -> None:
-        self._memory.forget()
-        self._stiffness = None
+        The point is orthogonal to rounding, evaluated in float64, and has the last curvature
+        that was measured.
+        """
+        # float32 serves down to the floor. The margin lets float64 agree at once.
+        climb = _Climb(objective, rotation, floor := 0.7 * tol, self)
+        while True:
+            if not climb.point.precise and (climb.point.stationarity <= floor or climb.stalled):
+                floor = max(floor, 2 * climb.confirm())
+            point = climb.point
+            done = point.stationarity <= tol or (climb.stalled and point.stationarity < 1e-12)
+            if (point.precise and done) or not self._may_go_on(climb):
+                break
+            # Where this step should be the last, float32 would only repeat float64's work.
+            climb.step(precise=point.stationarity * climb.rate <= floor)
+        if not point.precise:
+            climb.confirm()
+        return climb.point._replace(curvature=climb.curvature)
 
-    def _at(self, rotation: np.ndarray) -> Point:
-        evaluation = self._contraction(rotation.astype(self._dtype, copy=False))
-        slopes, stationarity = self._backend.contrast.pair_slopes(evaluation.overlaps)
-        contrast = float(evaluation.overlaps.trace(dtype=np.float64))
-        return Point(rotation, contrast, slopes, stationarity, evaluation)
-
-    def _count(self, point: Point) -> None:
+    def _may_go_on(self, climb: "_Climb") -> bool:
+        """Count one more step, if any is left."""
+        if self.steps >= self.max_iter or climb.radius < 1e-15:
+            return False
         self.steps += 1
-        self._bar.advance(1, "stationarity {:.0e}", point.stationarity)
+        self._bar.advance(1, "stationarity {:.0e}", climb.point.stationarity)
+        return True
 
-    def _coast(self, point: Point) -> Point:
-        """Heavy-ball steps on a cheap local model, renewed by one exact evaluation in every few.
 
-        With few days a component, the climb is mostly components trading one large day for
-        another. Momentum carries many such trades at once, where L-BFGS takes them in turn.
-        """
-        best, misses = point, 0
-        rotation = point.rotation.astype(np.float32)
-        velocity = np.zeros_like(rotation)
-        while misses < 2 and best.stationarity > _SETTLED and self.steps < self._max_iter:
-            if (model := point.evaluation.local_model()) is None:
-                break
-            for step in range(_COASTING_STEPS):
-                overlaps = model(rotation) if step else point.evaluation.overlaps
-                self._backend.stepping.push_velocity(velocity, overlaps, _MOMENTUM)
-                rotation = self._turned(rotation, velocity)
-            rotation = polished(rotation, self._team)
-            point = self._at(rotation.astype(np.float64))
-            self._count(point)
-            if point.contrast <= best.contrast:
-                misses, velocity = misses + 1, np.zeros_like(velocity)
-                continue
-            best, misses = point, 0
-            if velocity.max() < _AT_REST:
-                break
-        return best
+class _Climb:
+    """The state of one climb: its point, its trust region and its model of the Hessian."""
 
-    def _climb(self, point: Point, goal: float) -> Point:
-        """Step until the stationarity meets the goal, or the working precision can do no more."""
-        radius, drifted = _RADIUS, self._dtype is np.float32
-        best, idle, patience = np.inf, 0, _PATIENCE
-        while point.stationarity > goal and self.steps < self._max_iter:
-            best, idle = (
-                (point.stationarity, 0) if point.stationarity < best / 2 else (best, idle + 1)
-            )
-            if radius < 1e-15 or (idle == patience and self._is_rounding(point)):
-                break
-            if idle == patience:
-                best, patience = np.inf, 2 * patience
-            step = self._propose(point, radius, goal)
-            largest = float(step.max())
-            rotation = self._turned(point.rotation, step.astype(self._dtype, copy=False))
-            if self._dtype is np.float32 and largest > 0.05:
-                drifted = True
-            elif drifted and point.stationarity < _SETTLED:
-                # Long float32 steps leave U slightly off orthogonal, which biases the slopes.
-                rotation, drifted = polished(rotation, self._team), False
-            trial = self._at(rotation)
-            gain, expected = trial.contrast - point.contrast, float(np.vdot(step, point.slopes)) / 2
-            if abs(gain) < 30 * np.finfo(self._dtype).eps * (point.contrast + step.size):
-                # Slopes still tell a gain that the contrast's own rounding hides.
-                gain = (expected + float(np.vdot(step, trial.slopes)) / 2) / 2
-            if gain > 0:
-                if not self._contraction.has_hessian:
-                    self._memory.remember(step, point.slopes - trial.slopes)
-                point, radius = trial, min(_RADIUS, 2 * max(radius, largest))
-                if self._contraction.has_hessian and gain < 0.15 * expected:
-                    radius = largest / 2
-            else:
-                radius = 0.4 * largest
-                if radius < 1e-3 * point.stationarity:
-                    self._memory.forget()
-            self._count(point)
-        return point
+    def __init__(
+        self, objective: Objective, rotation: np.ndarray, goal: float, ascent: Ascent
+    ) -> None:
+        self._objective, self._goal = objective, goal
+        self._kernels, self._team = ascent.kernels, ascent.team
+        self.point = self._at(rotation, precise=False, curvature=True)
+        assert self.point.curvature is not None
+        self.curvature = self.point.curvature
+        self._hessian = self._kernels.hessian(self.curvature, self._team)
+        self.radius, self._moved, self._skewed = objective.radius, 0.0, True
+        self._change: np.ndarray | None = None  # in the moments, over the last step
+        self._noise = _NOISE
+        self._rates: list[float] = []
+        self._best, self._idle, self._patience = math.inf, 0, 40
 
-    def _is_rounding(self, point: Point) -> bool:
-        """Whether a stalled climb is led by rounding, rather than by a flat stretch of contrast."""
-        if self._dtype is np.float64:
-            return point.stationarity < 1e-12
-        exact = self._contraction(polished(point.rotation, self._team)).overlaps
-        errors = point.slopes - self._backend.contrast.pair_slopes(exact)[0]
-        sizes = np.abs(exact.diagonal()) + 1e-8
-        sizes = sizes[:, None] + sizes
-        return bool(
-            np.vdot(errors, errors / sizes) > 0.03 * np.vdot(point.slopes, point.slopes / sizes)
-        )
+    @property
+    def rate(self) -> float:
+        """The factor by which the next step may be expected to cut the stationarity."""
+        return max(self._rates, default=1)
 
-    def _propose(self, point: Point, radius: float, goal: float) -> np.ndarray:
-        exact = self._contraction.has_hessian
-        due = point.stationarity > _SETTLED and (exact or self.steps % _REFRESH == 0)
-        if self._stiffness is None or due:
-            bend, size = point.evaluation.curvature()
-            floored = np.maximum(np.abs(bend), _FLOOR * size + 1e-12).astype(np.float32, copy=False)
-            self._stiffness = np.square(2 * (floored + floored.T))
-        # Where a slope is steep for its curvature, this bounds the angle as Jacobi's formula does.
-        stiffness = np.sqrt(self._stiffness + np.square(8 * point.slopes))
-        if not exact:
-            return self._memory.step(point.slopes, stiffness, radius)
-        accuracy = max(min(0.1, point.stationarity**0.5), 0.3 * goal / point.stationarity)
-        hessian = point.evaluation.hessian()
-        return self._backend.stepping.newton_step(
-            *hessian, point.slopes, stiffness, radius, accuracy
-        )
+    @property
+    def stalled(self) -> bool:
+        """Whether the stationarity has stopped halving for so long that rounding is suspected."""
+        return self._idle >= self._patience or (self.radius < 1e-9 and not self.point.precise)
 
-    def _off_saddle(self, point: Point) -> Point | None:
-        """A higher point, if a pair that barely curves downwards gains by turning 45 degrees.
+    def propose(self, goal: float) -> tuple[np.ndarray, np.ndarray, float]:
+        """The next rotation, the step to it, and the furthest that it moves an axis."""
+        point, exact = self.point, self.curvature.exact
+        self._hessian.learn(point.moments.astype(np.float32, copy=False), self._change, self._noise)
+        accuracy = min(0.1, point.stationarity**0.5) if exact else self._objective.accuracy
+        accuracy = max(accuracy, min(0.5, 0.2 * goal / (point.stationarity or 1)))
+        step, length = self._hessian.solve(point.gradient, self.radius, accuracy)
+        return self._kernels.retract(point.rotation, step, self._team), step, length
 
-        The contrast is a sinusoid in one pair's angle, so at a stationary point that turn leads
-        from a minimum to the maximum. Disjoint pairs are independent, and share an evaluation.
-        """
-        bend, size = point.evaluation.curvature()
-        margin = 0 if self._contraction.has_hessian else 0.1
-        p, q = np.nonzero(np.tril(bend <= margin * np.abs(size), -1))
-        if not len(p) or self.steps >= self._max_iter:
-            return None
-        suspects = []
-        taken: set[int] = set()
-        for at in np.argsort(bend[p, q], kind="stable")[: 4 * len(bend)]:
-            if taken.isdisjoint(pair := (p[at], q[at])):
-                taken.update(pair)
-                suspects.append(pair)
-        p, q = np.transpose(suspects)
-        before = point.evaluation.overlaps.diagonal()
-        after = self._at(half_turned(point.rotation, p, q)).evaluation.overlaps.diagonal()
-        gains = after[p] + after[q] > (before[p] + before[q]) * (1 + 1e-4) + 1e-5
-        if not gains.any():
-            return None
-        self._forget()
-        higher = self._at(half_turned(point.rotation, p[gains], q[gains]))
-        self._count(higher)
-        return higher
+    def step(self, precise: bool) -> None:
+        """Try one step, and keep it unless it loses much."""
+        point = self.point
+        rotation, step, length = self.propose(self._goal)
+        # Long float32 steps leave the rotation slightly off orthogonal, which biases the gradient.
+        self._skewed |= length > 0.05
+        if self._skewed and point.stationarity < _SETTLED:
+            rotation, self._skewed = reorthogonalize(rotation, self._team), False
+        trial = self._at(rotation, precise, curvature=self._moved + length > _STALE)
+        if not self.curvature.exact:
+            self._change = (trial.moments - point.moments).astype(np.float32, copy=False)
+            self._noise = 0 if point.precise and precise else _NOISE
+
+        # By the trapezium rule the gain is the mean of these two, and no large sum's rounding hides
+        # it. A small loss is kept, since most axes have still gained.
+        before, after = (float(np.vdot(step, at.gradient)) for at in (point, trial))
+        if after > -3 * before:
+            self.point, self._moved = trial, self._moved + length
+            wider = min(self._objective.radius, 2 * self.radius)
+            self.radius = wider if after > -0.7 * before else length / 2
+            self._rates = [*self._rates[-1:], min(1, trial.stationarity / point.stationarity)]
+            if trial.curvature is not None:
+                self.curvature, self._moved = trial.curvature, 0
+                self._hessian.reset(self.curvature)
+        else:
+            self.radius = 0.4 * length
+        if self.point.stationarity < self._best / 2:
+            self._best, self._idle = self.point.stationarity, 0
+        else:
+            self._idle += 10 if length < 1e-3 else 1  # Steps that rounding leads are short.
+
+    def confirm(self) -> float:
+        """Evaluate the point in float64. Returns float32's error, as a stationarity."""
+        estimate, self.point = self.point, self._at(self.point.rotation, precise=True)
+        self._change, self._skewed, self.radius = None, False, max(self.radius, 1e-3)
+        self._idle, self._patience = 0, 2 * self._patience
+        error = estimate.moments - self.point.moments
+        np.fill_diagonal(error, self.point.moments.diagonal())
+        return self._kernels.skew_gradient(error, self._objective.relative)[1]
+
+    def _at(self, rotation: np.ndarray, precise: bool, curvature: bool = False) -> Point:
+        objective, measured = self._objective, None
+        if curvature or not precise:
+            moments, measured = objective.estimate(rotation.astype(np.float32), curvature)
+        if precise:
+            rotation = reorthogonalize(rotation, self._team)
+            moments = objective.evaluate(rotation)
+        gradient, stationarity = self._kernels.skew_gradient(moments, objective.relative)
+        return Point(rotation, moments, gradient, stationarity, measured)

@@ -1,8 +1,36 @@
-"""Kernels for JADE. The solvers reach the unchecked ones through the modules."""
+"""Kernels for ICA: the public ones, and those of ``IcaKernels``, which check nothing."""
 
-from comove.kernels._ica import contrast as contrast
-from comove.kernels._ica import stepping as stepping
-from comove.kernels._ica.jacobi import joint_diagonalize
-from comove.kernels._ica.tensor import cumulants
+from comove.kernels._ica.evaluation import (
+    cumulant_slices,
+    day_gram,
+    histograms,
+    quartic,
+    score_moments,
+    slice_moments,
+)
+from comove.kernels._ica.jacobi import diagonalize, joint_diagonalize
+from comove.kernels._ica.series import combine_series, orient, series_gram
+from comove.kernels._ica.steps import hessian, push_velocity, retract, skew_gradient
+from comove.kernels._ica.tensor import cokurtosis, coskewness, cumulant_tensor, cumulants
 
-__all__ = ["cumulants", "joint_diagonalize"]
+__all__ = [
+    "cokurtosis",
+    "combine_series",
+    "coskewness",
+    "cumulant_slices",
+    "cumulant_tensor",
+    "cumulants",
+    "day_gram",
+    "diagonalize",
+    "hessian",
+    "histograms",
+    "joint_diagonalize",
+    "orient",
+    "push_velocity",
+    "quartic",
+    "retract",
+    "score_moments",
+    "series_gram",
+    "skew_gradient",
+    "slice_moments",
+]

@@ -1,28 +1,66 @@
 """Joint diagonalisation by Jacobi sweeps."""
 
-from typing import Any
+import math
+import sys
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from comove._contracts.diagonalization import JointDiagonalization, checked_diagonalize
+from comove._contracts.pairs import pairs
 from comove.kernels._ica import native
-from comove.reference._ica.jacobi import JointDiagonalization, checked_diagonalize
+from comove.runtime._progress import Progress
 
 _ENTRIES_PER_CALL = 2**27  # some tens of milliseconds, after which Python can see a Ctrl-C
 
 
 def joint_diagonalize(
-    matrices: Any, *, tol: float = 1e-8, max_sweeps: int = 2000
+    matrices: ArrayLike, *, tol: float = 1e-8, max_sweeps: int = 2000
 ) -> JointDiagonalization:
-    """Compiled twin of :func:`comove.reference.joint_diagonalize`."""
-    return checked_diagonalize(jacobi_sweep, matrices, tol, max_sweeps)
+    """Find the rotation that maximises the summed squares of some matrices' diagonals.
+
+    Parameters
+    ----------
+    matrices : array, m x n x n
+        Symmetric to within rounding.
+    tol : float
+        Stop when no pair of axes would turn by more than this many radians.
+    max_sweeps : int
+        Past this, the result says that it did not converge, with a ``ConvergenceWarning``.
+
+    Returns
+    -------
+    JointDiagonalization
+        Its ``rotation`` V makes each ``V @ A @ V.T`` near diagonal.
+
+    References
+    ----------
+    Cardoso and Souloumiac (1996), Jacobi angles for simultaneous diagonalization, *SIAM Journal on
+    Matrix Analysis and Applications* 17.
+
+    Examples
+    --------
+    >>> import comove as cm
+    >>> cm.kernels.joint_diagonalize([[[2, 1], [1, 2]], [[0, 4], [4, 0]]]).diagonals
+    array([[ 3.,  1.],
+           [ 4., -4.]])
+    """
+    return checked_diagonalize(diagonalize, matrices, tol, max_sweeps)
 
 
-def jacobi_sweep(stack: np.ndarray, rotation: np.ndarray, least: float, stretch: float) -> float:
-    """Compiled twin of :func:`comove.reference._ica.jacobi.jacobi_sweep`."""
-    n = len(rotation)
-    if n * stack.size < _ENTRIES_PER_CALL:
-        return native.jacobi_sweep(stack, rotation, least, stretch, 0, n * n)
-    blocks = -(-n // native.SWEEP_BLOCK)
-    count = max(1, _ENTRIES_PER_CALL // (2 * native.SWEEP_BLOCK**2 * n * stack.shape[1]))
-    firsts = range(0, blocks * (blocks + 1) // 2, count)
-    return max(native.jacobi_sweep(stack, rotation, least, stretch, at, count) for at in firsts)
+def diagonalize(
+    triangles: np.ndarray, tol: float, max_sweeps: int, progress: Progress
+) -> JointDiagonalization:
+    m, count = triangles.shape
+    n = math.isqrt(2 * m)
+    stack = native.aligned(m, -(-count // 8) * 8, np.float64, np.zeros)
+    stack[:, :count] = triangles
+    rotation = np.eye(n)
+
+    def report(sweeps: int, angle: float) -> None:
+        progress.advance(sweeps, "largest angle {:.0e}", angle)
+
+    most = min(max_sweeps, sys.maxsize)
+    sweeps, angle = native.jacobi_sweeps(stack, rotation, tol, most, _ENTRIES_PER_CALL, report)
+    diagonals = stack[pairs(n).position.diagonal(), :count].T
+    return JointDiagonalization(rotation, diagonals, angle <= tol, sweeps)

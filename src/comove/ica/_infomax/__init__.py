@@ -1,0 +1,1 @@
+"""Maximum-likelihood ICA, with a score function that each source chooses."""
