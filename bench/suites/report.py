@@ -6,6 +6,8 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import pandas as pd
+
 import comove as cm
 from bench.harness import DATA, duration, prices, seconds, table
 
@@ -15,36 +17,35 @@ PANELS = {
     "sp500_wide": None,
     "us_large_2013_2017": "adjust",
 }
-TARGETS = {"sp500_wide": "10 s, 25 MB"}
 
 
 def measure(name, splits, folder):
     with warnings.catch_warnings(action="ignore"):
         clean = cm.returns(prices(name), splits=splits)
-    fits = {"ica": cm.jade(clean, progress=False), "network": cm.network(clean)}
-    fits["ica"].reliability()
-    page = seconds(lambda: cm.report(clean, folder / "page.html", progress=False, **fits), 0.3)
+        fits = {"factors": cm.factors(clean), "ica": cm.jade(clean), "network": cm.network(clean)}
+    held = clean.frame.columns[::10]
+    pd.Series(1 / len(held), held, name="weight").rename_axis("ticker").to_csv(folder / "book.csv")
+    files = {"labels": DATA / f"{name}.sectors.csv", "portfolio": folder / "book.csv"}
+    page = seconds(lambda: cm.report(clean, folder / "page.html", **files, **fits), 0.3)
 
-    command = [sys.executable, "-m", "comove", "analyze", DATA / f"{name}.csv.gz", "--out", folder]
-    command += ["--splits", splits] if splits else []
-    whole = seconds(lambda: subprocess.run(command, check=True, capture_output=True), 0.3)
+    def analyze(*options):
+        command = [sys.executable, "-m", "comove", "analyze", DATA / f"{name}.csv.gz", *options]
+        command += ["--out", folder, *(["--splits", splits] if splits else [])]
+        return duration(
+            seconds(lambda: subprocess.run(command, check=True, capture_output=True), 3)
+        )
+
+    plain, whole = analyze(), analyze(*(f"--{option}={file}" for option, file in files.items()))
     days, stocks = clean.frame.shape
     size = f"{(folder / 'report.html').stat().st_size / 1e6:.1f} MB"
-    shape = f"{stocks:,} x {days:,}"
-    return name, shape, duration(whole), duration(page), size, TARGETS.get(name, "")
+    return name, f"{stocks:,} x {days:,}", plain, whole, duration(page), size
 
 
 def run():
+    times = ["comove analyze", "With labels and a book", "The page, given the fits"]
     with tempfile.TemporaryDirectory() as folder:
         table(
             "The report",
-            [
-                "Panel",
-                "Stocks x days",
-                "comove analyze",
-                "The page, given the fits",
-                "Size",
-                "Target",
-            ],
+            ["Panel", "Stocks x days", *times, "Size"],
             (measure(name, splits, Path(folder)) for name, splits in PANELS.items()),
         )

@@ -1,5 +1,7 @@
+import html
 import inspect
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -26,6 +28,7 @@ from comove.io._timeline import FREQUENCIES
 OUTPUTS = {"report.html"} | {
     f"{name}.csv" for name in ("groups", "edges", "sources", "mixing", "shocks", "audit")
 }
+OUTPUTS |= {"exposures.csv", "factor_returns.csv"}
 
 
 @pytest.fixture
@@ -54,8 +57,9 @@ def listing(folder="."):
 
 def test_demo(comove):
     code, out, _ = comove("demo")
-    assert (code, listing("comove-demo")) == (0, OUTPUTS)
+    assert (code, listing("comove-demo")) == (0, OUTPUTS | {"risk.csv"})
     assert "Simulated" in out
+    assert "The largest factor bet is long Airlines" in out
     assert "8 of 8 planted sectors" in out
 
 
@@ -79,6 +83,81 @@ def test_analyze_writes_what_the_library_gives(comove, prices):
         pd.read_csv("o/mixing.csv", index_col="ticker"), ica.mixing, atol=1e-6
     )
     assert len(pd.read_csv("o/shocks.csv")) == 25
+
+
+def test_a_book_gets_its_table_and_the_summary_leads_with_the_pages_findings(comove):
+    market, book = cm.simulate_market(24, 300), {"SIM001": 0.6, "SIM020": -0.25}
+    market.prices.to_csv("p.csv")
+    market.labels.to_csv("l.csv")
+    Path("b.csv").write_text("Ticker;Weight\nsim001;60%\nsim020;(25%)\n")
+    code, out, _ = comove("analyze p.csv --out o --labels l.csv --portfolio b.csv --n-factors 3")
+    assert (code, listing("o")) == (0, OUTPUTS | {"risk.csv"})
+    page = html.unescape(re.sub("</?time>", "", Path("o/report.html").read_text("utf-8")))
+    findings = out.partition("Returns (log)")[0].strip().split("\n\n")[1:]
+    assert len(findings) == 6
+    for headline, _, text in (finding.partition("\n") for finding in findings):
+        assert headline in page
+        assert " ".join(text.split()) in page
+
+    model = cm.factors(cm.returns(market.prices), 3)
+    risk, table = model.risk(book), pd.read_csv("o/risk.csv", index_col=["kind", "id"])
+    expected = [risk.volatility, risk.value_at_risk(), risk.expected_shortfall()]
+    np.testing.assert_allclose(table["risk"], [*expected, *risk.by_factor, *risk.by_stock])
+    assert table.loc["stock", "exposure"].to_dict() == book
+    assert table.loc["factor", "name"][:-1].tolist() == model.table(market.labels)["name"].tolist()
+    for name, expected in ("exposures", model.exposures), ("factor_returns", model.returns):
+        written = pd.read_csv(f"o/{name}.csv", index_col=0)
+        assert list(written) == ["market", "f1", "f2"]
+        np.testing.assert_allclose(written, expected, atol=1e-9)
+
+
+def test_the_summary_warns_of_groups_that_are_noise(comove, prices):
+    prices[:] = 100 * np.exp(np.random.default_rng(0).normal(0, 0.01, prices.shape).cumsum(axis=0))
+    prices.to_csv("p.csv")
+    assert "no more stable than noise" in " ".join(comove("analyze p.csv --out o")[1].split())
+
+
+def test_an_earlier_runs_tables_go_and_a_users_own_stay(comove, prices):
+    prices.to_csv("p.csv")
+    Path("b.csv").write_text("ticker,weight\nSIM001,1\n")
+    assert comove("analyze p.csv --out o --portfolio b.csv")[0] == 0
+    before = Path("o/risk.csv").read_text()
+    assert comove("analyze p.csv --out o --quantile 7")[0] == 1
+    assert Path("o/risk.csv").read_text() == before
+    assert "removed an earlier run's risk.csv" in comove("analyze p.csv --out o")[1]
+    assert listing("o") == OUTPUTS
+    Path("b.csv").rename("o/risk.csv")
+    assert "is an input" in comove("analyze p.csv --out o --portfolio o/risk.csv")[2]
+    assert "No factors" in comove("analyze p.csv --out o --end 2015-01-14")[1]
+    assert listing("o") == OUTPUTS - {"exposures.csv", "factor_returns.csv"} | {"risk.csv"}
+
+
+def test_an_error_in_a_portfolio_offers_that_files_own_option(comove, prices):
+    prices.to_csv("p.csv")
+    Path("b.csv").write_text("ticker,fund a,fund b\nSIM001,0.6,0.1\nSIM002,0.4,0.9\n")
+    line = "analyze p.csv --out o --portfolio b.csv"
+    assert "name one with --portfolio-field" in comove(line)[2]
+    assert comove(f"{line} --portfolio-field 'fund b'")[0] == 0
+    assert pd.read_csv("o/risk.csv")["exposure"].tolist()[-2:] == [0.1, 0.9]
+    Path("b.csv").write_text("ticker,weight\nSIM-011,1\n")
+    assert "Did you mean 'SIM011'" in comove(line)[2]
+
+
+def test_an_update_keeps_the_labels_of_its_history(comove):
+    market = cm.simulate_market(24, 200)
+    market.prices[:-5].to_csv("p.csv")
+    market.prices[-5:].to_csv("later.csv")
+    market.labels.to_csv("l.csv")
+
+    def named(line):
+        assert comove(line)[0] == 0
+        return "Airlines" in Path("o/history.html").read_text("utf-8").partition("<script")[0]
+
+    assert named("rolling p.csv --out o --window 150 --labels l.csv")
+    assert named("update o later.csv")
+    assert not named("rolling p.csv --out o --window 150")
+    assert not named("update o later.csv")
+    assert named("update o later.csv --labels l.csv")
 
 
 def test_the_options_that_an_error_offers_work(comove, prices):
@@ -115,6 +194,9 @@ def test_returns_without_dates(comove, prices):
         ("analyze o --out o", "being read"),
         ("analyze p.csv --out o --quantile 7", "--quantile must be"),
         ("analyze p.csv --out o --n-components 0", "--n-components must be"),
+        ("analyze p.csv --out o --n-factors 0", "--n-factors must be"),
+        ("analyze p.csv --out o --n-factors 50", "--n-factors must be below"),
+        ("analyze p.csv --out o --labels absent.csv", "absent.csv: No such file"),
         ("analyze p.csv --out o --max-gap lots", "whole number or none"),
         ("analyze p.csv --out o --splits maybe", "adjust or keep"),
         ("analyze p.csv --out o --start soon", "--start must be a date"),
@@ -226,7 +308,7 @@ def test_a_ratio_and_a_share_that_errors_offer_work(comove, prices):
 
 def test_what_reading_chose_reaches_the_summary_the_audit_and_the_report(comove, prices):
     long = prices.stack().rename("prccd").to_frame().assign(ajexdi=1.0, epsmo=2.5)
-    Path("p.csv").write_text(long.to_csv() + ",SIM000,3,1,1\n")
+    Path("p.csv").write_text(long.to_csv(lineterminator="\n") + ",SIM000,3,1,1\n")
     out = comove("analyze p.csv --out o")[1]
     for text in out, Path("o/audit.csv").read_text(), Path("o/report.html").read_text("utf-8"):
         for fact in "prccd adjusted by ajexdi", "left out: epsmo", "line 1802 left out":

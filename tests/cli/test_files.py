@@ -23,10 +23,11 @@ def write(folder, names, error=None):
 def test_files_are_replaced_and_others_spared(tmp_path):
     (tmp_path / "a").write_text("old")
     (tmp_path / "a").chmod(0o600)
+    mode = (tmp_path / "a").stat().st_mode  # Windows keeps only part of it.
     (tmp_path / "notes").write_text("mine")
     write(tmp_path, "ab")
     assert contents(tmp_path) == {"a": "new", "b": "new", "notes": "mine"}
-    assert (tmp_path / "a").stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "a").stat().st_mode == mode
 
 
 def test_a_failure_leaves_not_even_the_folder(tmp_path):

@@ -53,7 +53,7 @@ def test_the_tables_are_the_librarys(rolling, prices):
         "mixing.csv",
         *(f"{name}.csv" for name in TABLES),
     }
-    assert b"Group turnover" in written()["history.html"]
+    assert b"Lasting factors" in written()["history.html"]
     options = {"jade": {"solver": "jacobi"}, "network": {"method": "truncated", "rank": 3}}
     history = cm.rolling(prices, 100, 50, n_components=4, **options)
     for name in "groups", "residuals", "sources", "mixing":

@@ -59,3 +59,11 @@ def test_a_market_cannot_be_changed_through_its_tables():
         table.drop(table.index[0], inplace=True)
         table.iloc[0] = table.iloc[-1]
         assert getattr(market, name).equals(getattr(cm.simulate_market(6, 50), name))
+
+
+def test_labels_give_each_stock_its_own_name_and_follow_the_sectors():
+    market = cm.simulate_market(600, 5, n_industries=2)
+    labels = market.labels
+    assert labels["name"].is_unique
+    assert labels["sector"].factorize()[0].tolist() == market.sectors.tolist()
+    assert labels["industry"].factorize()[0].tolist() == market.industries.tolist()

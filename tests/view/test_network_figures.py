@@ -4,7 +4,6 @@ from scipy import sparse
 
 import comove as cm
 from comove.view import _layout as layout
-from comove.view import _lettering as lettering
 from comove.view._steps import Step, take_steps
 from comove.view._style import GREY, group_colour
 
@@ -120,13 +119,41 @@ def test_a_stocks_nearest_neighbour_is_of_its_sector(anchors, monkeypatch):
     places = np.c_[stocks.x, stocks.y]
     distances = np.linalg.norm(places[:, None] - places, axis=2) + 9 * np.eye(140)
     assert (sectors[distances.argmin(axis=1)] == sectors).mean() > 0.95
-    assert 9 <= np.count_nonzero(stocks.text) < 140
+    assert len(figure.layout.annotations) == 9
+    assert 0 < np.count_nonzero(stocks.text) < 140
 
 
 def test_labels_step_aside():
     one_above_the_other = np.array([[0.0, 0], [0, 14]])
-    sides = lettering.sides(one_above_the_other, np.array([4, 4]), 10)
+    sides = layout.sides(one_above_the_other, np.array([28, 28]), 10)
     assert list(sides) == ["bottom center", "top center"]
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+def test_groups_and_stocks_are_called_by_their_labels(market, net, dim):
+    figure = cm.view.network(net, dim, labels=market.labels)
+    signs = (figure.layout.scene if dim == 3 else figure.layout).annotations
+    assert {sign.text for sign in signs} == {"Airlines", "Banks", "Oil &amp; Gas", "Semiconductors"}
+    stocks = next(figure.select_traces({"name": "stocks", "visible": True}))
+    assert list(stocks.text) == market.labels["name"].tolist()
+    assert stocks.hovertext[0] == "<b>Askadia Air (SIM000)</b><br>Airlines<br>Group: Airlines"
+    assert "Askadia Air" in cm.view.affinity(net, labels=market.labels).layout.yaxis.ticktext
+
+
+def test_without_labels_a_group_is_called_by_its_central_members(net):
+    signs = {sign.text for sign in cm.view.network(net, 2).layout.annotations}
+    assert signs == {", ".join(members[:3]) for members in net.group_table()["central"]}
+    assert not cm.view.network(net, 2, labels=False).layout.annotations
+
+
+def test_highlighted_stocks_are_lit_where_they_stand(net):
+    figure = cm.view.network(net, 2, quantiles=(), highlight=["SIM003", "SIM020"])
+    *_, stocks, lit = figure.data
+    assert list(lit.text) == ["SIM003", "SIM020"]
+    np.testing.assert_array_equal(lit.x, stocks.x[[3, 20]])
+    assert stocks.opacity < 0.5
+    with pytest.raises(KeyError, match="SIM03"):
+        cm.view.network(net, highlight=["SIM03"])
 
 
 @pytest.mark.parametrize("draw", [cm.view.network, cm.view.affinity])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import comove as cm
-from comove.view._thinning import MAX_ROWS, STRETCHES, extremes
+from comove.view._time import MAX_ROWS, STRETCHES, extremes
 
 
 @pytest.mark.parametrize("count", [MAX_ROWS + 1, 12_000, 54_321])

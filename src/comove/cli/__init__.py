@@ -5,6 +5,8 @@ NumPy and pandas only inside ``run``, so that ``--help`` answers at once.
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -48,6 +50,8 @@ class _Terminated(KeyboardInterrupt):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     _prepare_streams()
+    if argv is None:
+        _collect_seldom()
     args = _build_parser().parse_args(argv)
 
     def tell(level: str, text: str) -> None:
@@ -97,6 +101,14 @@ def _prepare_streams() -> None:
         if isinstance(stream, io.TextIOWrapper):
             fixed = stream.isatty() or "PYTHONIOENCODING" in os.environ
             stream.reconfigure(encoding=None if fixed else "utf-8", errors="backslashreplace")
+
+
+def _collect_seldom() -> None:
+    """For a process that is the command's own. Importing pandas and SciPy makes many objects that
+    last, and searching them for garbage, on the way and at exit, takes a tenth of a short run.
+    """
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

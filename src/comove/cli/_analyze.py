@@ -1,12 +1,14 @@
-"""``comove analyze``: both methods, from files to a report and tables."""
+"""``comove analyze``: from files to a report and tables."""
 
 from __future__ import annotations
 
 import argparse
+import textwrap
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from comove.cli import _by_ticker as by_ticker
 from comove.cli import _options as options
 from comove.cli._output import output_folder, write_csv
 from comove.runtime._progress import Progress
@@ -14,35 +16,47 @@ from comove.runtime._progress import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
-    from comove.graph._result import Network
+    from comove.cleaning._result import Returns
+    from comove.risk._model import FactorModel
+    from comove.view._page.analysis import Analysis
 
-HELP = "find the groups and shocks in files of prices, and write a report and tables"
+HELP = "find the factors, groups and shocks in files of prices, and a book's risk"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_input(parser)
     options.add(parser, "universe", options.WHOLE_SAMPLE)
+    by_ticker.add(parser, "labels")
+    by_ticker.add(parser, "portfolio")
     options.add_methods(parser)
     parser.add_argument("--title", help="the report's heading")
 
 
 def run(args: argparse.Namespace) -> None:
-    with output_folder(args.out, args.files, "analyze") as folder:
-        analyse(options.read_input(args), args, folder, getattr(args, "title", None))
+    with output_folder(args.out, options.input_files(args), "analyze") as folder:
+        labels, portfolio = by_ticker.labels(args), by_ticker.portfolio(args)
+        prices = options.read_input(args)
+        analyse(prices, labels, portfolio, args, folder, getattr(args, "title", None))
 
 
 def analyse(
-    prices: pd.DataFrame, args: argparse.Namespace, folder: Path, title: str | None
-) -> Network:
-    """Run both methods, write their files into ``folder``, print summaries, return the network."""
+    prices: pd.DataFrame,
+    labels: pd.DataFrame | None,
+    portfolio: pd.Series | None,
+    args: argparse.Namespace,
+    folder: Path,
+    title: str | None,
+) -> Analysis:
+    """Run the methods, write their files into ``folder``, and print what the page leads with."""
     from comove.cleaning import _returns as cleaning
-    from comove.graph import _fit as graph
+    from comove.graph._fit import network
     from comove.ica._methods import jade
     from comove.runtime._warnings import DataWarning
-    from comove.view._report import report
+    from comove.view._page.analysis import Analysis
+    from comove.view._page.assembly import write_report
 
     computing = options.chosen(args, options.COMPUTING)
-    with Progress("Analysing", total=4, delay=0) as progress:
+    with Progress("Analysing", total=3, delay=0) as progress:
         progress.advance(0)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # The summary below says the same.
@@ -50,18 +64,36 @@ def analyse(
                 prices, **options.chosen(args, options.CLEANING | options.WHOLE_SAMPLE)
             )
         progress.advance()
-        network = graph.network(returns, **options.chosen(args, options.NETWORK), **computing)
+        analysis = Analysis.of(
+            returns,
+            labels,
+            portfolio,
+            lambda: _factors(returns, args),
+            lambda: network(returns, **options.chosen(args, options.NETWORK), **computing),
+            lambda: jade(returns, **options.chosen(args, options.JADE), **computing),
+        )
         progress.advance()
-        ica = jade(returns, **options.chosen(args, options.JADE), **computing)
-        progress.advance()
-        page, workers = folder / "report.html", computing.get("workers")
-        report(returns, page, ica=ica, network=network, title=title, workers=workers)
+        page = folder / "report.html"
+        findings = write_report(analysis, page, title, computing.get("workers"), None)
+        for name, table in analysis.tables().items():
+            write_csv(table, folder / f"{name}.csv", index=False)
+    for headline, text, _ in findings:
+        print(
+            f"\n{headline}\n{textwrap.fill(text, 96, initial_indent='  ', subsequent_indent='  ')}"
+        )
+    results = options.in_flags(str(returns), args), analysis.network, analysis.ica
+    print("", *(f"{result}\n" for result in results), sep="\n")
+    return analysis
 
-        write_csv(network.groups.rename("group").rename_axis("ticker"), folder / "groups.csv")
-        write_csv(network.edges, folder / "edges.csv", index=False)
-        write_csv(ica.sources.rename_axis("date"), folder / "sources.csv")
-        write_csv(ica.mixing.rename_axis("ticker"), folder / "mixing.csv")
-        write_csv(ica.largest_shocks(groups=network.groups), folder / "shocks.csv", index=False)
-        write_csv(returns.audit, folder / "audit.csv", index=False)
-    print(options.in_flags(str(returns), args), network, ica, sep="\n\n", end="\n\n")
-    return network
+
+def _factors(returns: Returns, args: argparse.Namespace) -> FactorModel | ValueError:
+    """The model or, if the data allows none and none was asked for, the reason."""
+    from comove.risk._estimation import FactorOptions
+    from comove.risk._fit import fit_factors
+    from comove.view._page.analysis import attempt
+
+    chosen = FactorOptions(**options.chosen(args, options.FACTORS | options.COMPUTING))
+    model = attempt(lambda: fit_factors(returns, chosen))
+    if isinstance(model, ValueError) and "n_factors" in args:
+        raise model
+    return model

@@ -109,6 +109,7 @@ JADE: Options = {
     "tol": {"type": float, "help": "the tolerance at which to stop"},
     "max_iter": {"type": int, "metavar": "N", "help": "the most sweeps or steps"},
 }
+FACTORS: Options = {"n_factors": JADE["n_components"]}
 NETWORK: Options = {
     "method": {
         "choices": ("partial", "truncated", "ledoit_wolf", "schaefer_strimmer"),
@@ -174,10 +175,17 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 
 
 def add_methods(parser: argparse.ArgumentParser) -> None:
-    """Add the options of ``jade`` and ``network``."""
+    """Add the options of ``factors``, ``jade`` and ``network``."""
+    add(parser, "factors", FACTORS)
     add(parser, "shocks", JADE)
     add(parser, "network", NETWORK)
     add(parser, "computing", COMPUTING)
+
+
+def input_files(args: argparse.Namespace) -> list[str]:
+    """The files that are read, and so must not be written over."""
+    others = "members", "labels", "portfolio"
+    return [*args.files, *(getattr(args, name) for name in others if name in args)]
 
 
 def read_input(args: argparse.Namespace) -> pd.DataFrame:

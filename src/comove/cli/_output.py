@@ -21,13 +21,23 @@ _HEADERS = {
     "analyze": {"audit.csv": b"ticker,date,finding,", "groups.csv": b"ticker,group"},
     "rolling": {"audit.csv": b"as_of,", "groups.csv": b"as_of,", "sources.csv": b"as_of,"},
 }
+# What only some runs write, with how each begins. An earlier run's would pass for this one's.
+_OCCASIONAL = {
+    "analyze": {
+        "risk.csv": b"kind,id,name,",
+        "exposures.csv": b"ticker,market",
+        "factor_returns.csv": b"date,market",
+    },
+    "rolling": {"history.labels": b"PAR1"},
+}
 
 
 @contextmanager
 def output_folder(out: str, inputs: Iterable[str], command: str) -> Iterator[Path]:
     """Yield a folder whose files all move to ``out`` at the end, as ``command``'s results.
 
-    It refuses to replace an input, or the results of another command.
+    It refuses to replace an input, or the results of another command. It removes an earlier run's
+    files that this one does not replace.
     """
     target = Path(out).expanduser()
     read = {Path(name).expanduser().resolve() for name in inputs}
@@ -42,10 +52,20 @@ def output_folder(out: str, inputs: Iterable[str], command: str) -> Iterator[Pat
     with written_together(target) as folder:
         yield folder
         written = sorted(file.name for file in folder.iterdir())
-        for name in written:
+        stale = [
+            name
+            for name, header in _OCCASIONAL[command].items()
+            if name not in written and begins_with(target / name, header)
+        ]
+        for name in stale:
+            (folder / name).touch()  # It is emptied with the other changes, or not at all.
+        for name in written + stale:
             if target.resolve() / name in read:
                 raise ValueError(f"{target / name} is an input; choose another folder with --out")
-    print(f"Wrote {', '.join(written)} to {target}")
+    for name in stale:
+        (target / name).unlink()
+    removed = f", and removed an earlier run's {', '.join(stale)}" if stale else ""
+    print(f"Wrote {', '.join(written)} to {target}{removed}")
 
 
 def begins_with(path: Path, header: bytes) -> bool:

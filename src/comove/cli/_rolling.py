@@ -1,4 +1,4 @@
-"""``comove rolling``: walk-forward refits, from files to tidy tables and a plot."""
+"""``comove rolling``: walk-forward refits, from files to tidy tables and a page."""
 
 from __future__ import annotations
 
@@ -8,14 +8,18 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from comove.cli import _by_ticker as by_ticker
 from comove.cli import _options as options
 from comove.cli._output import begins_with, output_folder, write_csv
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from comove.history._result import History
 
-HELP = "refit window after window without looking ahead, and write tidy tables and a plot"
+HELP = "refit window after window without looking ahead, and write tidy tables and a page"
 STORED = "history.npz"
+LABELS = "history.labels"  # in Parquet, so that an update names things as the last run did
 _LOCK = "history.lock"
 
 
@@ -38,13 +42,12 @@ WINDOWS: options.Options = {
     },
     "members": {"metavar": "FILE", "help": "dates x tickers: 1 for a member from that date on"},
 }
-FACTORS: options.Options = {"n_factors": options.JADE["n_components"]}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_input(parser)
     options.add(parser, "windows", WINDOWS)
-    options.add(parser, "factors", FACTORS)
+    by_ticker.add(parser, "labels")
     options.add_methods(parser)
     parser.add_argument(
         "--mixing", action="store_true", help="also write every window's mixing matrix (large)"
@@ -55,24 +58,28 @@ def run(args: argparse.Namespace) -> None:
     from comove.history._plan import methods_of
     from comove.history._result import tables_of
     from comove.history._rolling import rolling
+    from comove.io._tickers import match_tickers
 
     out, jade = Path(args.out).expanduser(), options.chosen(args, options.JADE)
     written = set(tables_of(methods_of(getattr(args, "only", None))))
     written -= set() if "mixing" in args else {"mixing"}
     _refuse_leftovers(out, set(tables_of(methods_of(None))) - written)
-    with sole_writer(out), output_folder(args.out, input_files(args), "rolling") as folder:
+    with sole_writer(out), output_folder(args.out, options.input_files(args), "rolling") as folder:
+        labels = by_ticker.labels(args)
         prices, windows = options.read_input(args), options.chosen(args, WINDOWS)
+        if labels is not None:
+            match_tickers(labels, prices.columns)  # Labels of other stocks should cost no fit.
         if "n_components" in jade:
             windows["n_components"] = jade.pop("n_components")
         history = rolling(
             prices,
             jade=jade,
             network=options.chosen(args, options.NETWORK),
-            factors=options.chosen(args, FACTORS),
+            factors=options.chosen(args, options.FACTORS),
             **windows | members_of(args),
             **options.chosen(args, options.CLEANING | options.COMPUTING),
         )
-        write_history(history, folder, "mixing" in args, args)
+        write_history(history, labels, folder, "mixing" in args, args)
         if not (out / _LOCK).exists():
             (folder / _LOCK).touch()
 
@@ -82,11 +89,6 @@ def sole_writer(out: Path) -> AbstractContextManager[object]:
     from filelock import FileLock
 
     return FileLock(out / _LOCK) if (out / STORED).is_file() else nullcontext()
-
-
-def input_files(args: argparse.Namespace) -> list[str]:
-    """The files that are read, and so must not be written over."""
-    return [*args.files, *(getattr(args, name) for name in ("members", "labels") if name in args)]
 
 
 def members_of(args: argparse.Namespace) -> dict[str, Any]:
@@ -101,14 +103,22 @@ def members_of(args: argparse.Namespace) -> dict[str, Any]:
     )
 
 
-def write_history(history: History, folder: Path, mixing: bool, args: argparse.Namespace) -> None:
+def write_history(
+    history: History,
+    labels: pd.DataFrame | None,
+    folder: Path,
+    mixing: bool,
+    args: argparse.Namespace,
+) -> None:
     """Write the tables, the page and the history itself, and print its summary."""
     from comove import view
 
     for name in history.table_names:
         if mixing or name != "mixing":
             write_csv(history.table(name), folder / f"{name}.csv", index=False)
-    view.save(view.history(history), folder / "history.html", "comove rolling")
+    view.history_report(history, folder / "history.html", labels=labels)
+    if labels is not None:
+        labels.to_parquet(folder / LABELS)
     history.save(folder / STORED)
     print(options.in_flags(str(history), args), end="\n\n")
 

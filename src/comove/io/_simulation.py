@@ -15,6 +15,26 @@ _MARKET, _SECTOR, _INDUSTRY, _NOISE = 0.009, 0.008, 0.006, 0.010
 _SHOCK_SIZES = {"market": (0.06, 0.10), "sector": (0.08, 0.14), "stock": (0.18, 0.26)}
 # No stock moves further than this in a day, so no move can be mistaken for a fault in the data.
 _DAILY_LIMIT = 0.3
+# Sectors with what their companies are called, and the halves of the companies' coined names.
+_TRADES = {
+    "Airlines": "Air",
+    "Banks": "Bank",
+    "Oil & Gas": "Oil",
+    "Semiconductors": "Chips",
+    "Utilities": "Power",
+    "Homebuilding": "Homes",
+    "Pharmaceuticals": "Pharma",
+    "Packaged Foods": "Foods",
+    "Railways": "Rail",
+    "Insurance": "Assurance",
+    "Mining": "Mines",
+    "Retailing": "Stores",
+}
+_STARTS = (
+    *("Ask", "Brin", "Calv", "Drum", "Elv", "Fenn", "Gorv", "Halv", "Isk", "Jorn", "Kelv"),
+    *("Lund", "Morv", "Nesk", "Orv", "Pell", "Quor", "Rask", "Sulv", "Torm", "Ulv", "Vesk", "Wend"),
+)
+_ENDS = ("adia", "enta", "ico", "olia", "ura", "emar", "ivex", "ondo", "aris", "eon", "ulis")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +68,29 @@ class SimulatedMarket:
     def industries(self) -> pd.Series:
         """Each ticker's industry, as a number. Each industry lies within one sector."""
         return detached(self._industries)
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        """By ticker, an invented company's ``name`` and its ``sector``, as a report takes them.
+
+        If sectors have several industries, there is an ``industry`` too.
+        """
+
+        def again(number: int, choices: int) -> str:
+            return f" {1 + number // choices}" if number >= choices else ""
+
+        trades, rows = list(_TRADES.items()), []
+        for stock, sector in enumerate(self._sectors.tolist()):
+            trade, suffix = trades[sector % len(trades)]
+            # The lists' lengths share no factor, so every pair comes once before any comes again.
+            coined = _STARTS[7 * stock % len(_STARTS)] + _ENDS[stock % len(_ENDS)]
+            name = f"{coined} {suffix}{again(stock, len(_STARTS) * len(_ENDS))}"
+            rows.append((name, trade + again(sector, len(trades))))
+        labels = pd.DataFrame(rows, self._sectors.index.copy(), ["name", "sector"])
+        within = self._industries - self._industries.groupby(self._sectors).transform("min")
+        if within.any():
+            labels["industry"] = labels["sector"] + ", part " + (within + 1).astype(str)
+        return labels
 
     @property
     def shocks(self) -> pd.DataFrame:

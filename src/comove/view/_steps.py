@@ -1,17 +1,19 @@
 """A network at each stop of the quantile slider, with group numbers that carry over."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from comove.graph._result import Network
 from comove.runtime._checks import check_number
-from comove.view._text import names
+from comove.runtime._frozen import cached
 
 QUANTILES = (0.97, 0.95, 0.90, 0.85, 0.80)
+_GROUP_PULL = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,21 @@ class Step:
     @property
     def n_edges(self) -> int:
         return self.weights.nnz // 2
+
+    @cached
+    def pulls(self) -> sparse.csr_array:
+        """Each edge's pull: its weight beside its two ends' strongest, and more within a group."""
+        edges, degrees = self.weights, np.diff(self.weights.indptr)
+        row, col = np.arange(len(degrees)).repeat(degrees), edges.indices.astype(np.intp)
+        strongest = edges.max(axis=1).toarray().ravel()
+        pull = edges.data / strongest[row] + edges.data / strongest[col]
+        # Few stocks part into groups by themselves, and need the room for their labels.
+        extra = np.clip(len(self.groups) / 100, 1.5, _GROUP_PULL)
+        np.multiply(pull, extra, out=pull, where=self.groups[row] == self.groups[col])
+        # Sharing out each stock's pull keeps a clique from collapsing into a knot.
+        total = np.bincount(row, pull)
+        pull /= np.sqrt(total[row] * total[col])
+        return sparse.csr_array((pull, edges.indices, edges.indptr), edges.shape)
 
     def strongest(self, share: float) -> tuple[np.ndarray, np.ndarray]:
         """The two ends of ``share`` of the edges: each stock's best, then its next, and so on."""
@@ -50,23 +67,23 @@ class Steps:
     Stocks are in the order of their tickers, so that the order of the columns does not show.
     """
 
-    tickers: list[str]
+    stocks: list[Hashable]
     steps: list[Step]
     home: int
 
 
-def take_steps(net: Network, quantiles: Sequence[float] = QUANTILES) -> Steps:
+def take_steps(net: Network[Any, Any], quantiles: Sequence[float] = QUANTILES) -> Steps:
     """The network at its own quantile and at these."""
     stops = sorted({net.quantile, *(check_number(q, "a quantile", 0, 1) for q in quantiles)})[::-1]
-    tickers = names(net.tickers, net.n_stocks)
-    order = np.argsort(tickers, kind="stable")
+    stocks = net._labels.stocks(np.arange(net.n_stocks)).tolist()
+    order = np.argsort(list(map(str, stocks)), kind="stable")
     steps, home = [_step(net, quantile, order) for quantile in stops], stops.index(net.quantile)
     unused = net.n_groups
     for step in [*range(home + 1, len(steps)), *reversed(range(home))]:
         before = steps[step + np.sign(home - step)].groups
         steps[step] = replace(steps[step], groups=_carry(before, steps[step].groups, unused))
         unused = max(unused, steps[step].groups.max() + 1)
-    return Steps([tickers[i] for i in order], steps, home)
+    return Steps([stocks[i] for i in order], steps, home)
 
 
 def _leading(weights: sparse.csr_array, count: int) -> sparse.csr_array:
@@ -81,7 +98,7 @@ def _leading(weights: sparse.csr_array, count: int) -> sparse.csr_array:
     return sparse.csr_array((weights.data[kept], weights.indices[kept], starts), weights.shape)
 
 
-def _step(net: Network, quantile: float, order: np.ndarray) -> Step:
+def _step(net: Network[Any, Any], quantile: float, order: np.ndarray) -> Step:
     try:
         found = net.at(quantile=quantile)
     except ValueError:  # The quantile is too high for any edge among so few stocks.

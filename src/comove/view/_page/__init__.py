@@ -1,0 +1,1 @@
+"""The report: one module for each part of the page."""
