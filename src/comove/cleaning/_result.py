@@ -10,6 +10,7 @@ from comove.io._audit import summarize
 from comove.io._sessions import Clock
 from comove.io._timeline import Frequency
 from comove.runtime._frozen import cached, detached
+from comove.runtime._html import as_html
 from comove.runtime._messages import spell
 
 
@@ -109,3 +110,6 @@ class Returns:
             f"Returns ({self.kind}): {stocks:,} stocks x {rows:,} periods, {first} to {last}\n"
             f"{self.summary()}"
         )
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self), self._audit)

@@ -10,6 +10,7 @@ import numpy as np
 
 from comove.graph._grouping import UNASSOCIATED, as_partition
 from comove.runtime._frozen import detached
+from comove.runtime._html import as_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,6 +78,9 @@ class Comparison:
             f"{left_out}; {len(self.strays):,} sit in another label's group\n"
             + self.groups.to_string(index=False, float_format="{:.2f}".format, max_rows=30)
         )
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self).splitlines()[0], self._groups, {"share": ".0%"})
 
 
 def compare(groups: np.ndarray, stocks: np.ndarray | pd.Index, labels: StockLabels) -> Comparison:

@@ -21,6 +21,7 @@ from comove.graph._stability import Stability, measure_stability
 from comove.panel import Column, Labels, Table
 from comove.runtime._checks import check_count
 from comove.runtime._frozen import cached, detached
+from comove.runtime._html import as_html
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -321,6 +322,11 @@ class Network(Generic[Table, Column]):
             f"Edges: {self.n_edges:,}. Groups: {self.n_groups} ({listed or 'none'}). "
             f"Unassociated: {self.n_stocks - sizes.sum():,}."
         )
+
+    def _repr_html_(self) -> str:
+        unknown = np.full(self.n_groups, np.nan)  # The stability would cost two more fits.
+        table: Any = tables.group_table(self._grouping, self._correlation, unknown, self._labels)
+        return as_html(repr(self), {name: table[name] for name in ("group", "size", "central")})
 
     def __getstate__(self) -> dict[str, Any]:
         # The large things that can be worked out again stay behind.

@@ -28,6 +28,7 @@ from comove.panel import Frame
 from comove.runtime._archive import write_archive
 from comove.runtime._checks import check_choice
 from comove.runtime._frozen import cached, detached
+from comove.runtime._html import as_html
 from comove.runtime._messages import counted, spell
 from comove.runtime._warnings import DataWarning, WindowWarning
 
@@ -372,6 +373,10 @@ class History:
                     + (f"; median {change} {changes.median():.2f}" if len(changes) else "")
                 )
         return "\n".join([*lines, *self.problems()])
+
+    def _repr_html_(self) -> str:
+        latest_first = self._windows[::-1].dropna(axis=1, how="all").reset_index()
+        return as_html(repr(self), latest_first)
 
     def __getstate__(self) -> dict[str, Run]:
         return {"_run": self._run}

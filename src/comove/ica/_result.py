@@ -31,6 +31,7 @@ from comove.panel import (
 from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_count
 from comove.runtime._frozen import cached
+from comove.runtime._html import as_html
 from comove.runtime._messages import spell
 from comove.runtime._threads import Team
 from comove.runtime._warnings import ConvergenceWarning
@@ -370,6 +371,19 @@ class Decomposition(Generic[Table, Column]):
                 + ("" if scores is None else f", reliability {scores[k]:.2f}")
             ]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        sources = self._model.sources
+        days = np.abs(sources).argmax(axis=1)
+        table = {
+            "component": range(len(sources)),
+            "explained": self.explained,
+            "largest move": self._labels.days(days),
+            "sigmas": sources[range(len(sources)), days],
+        }
+        if self._reliability:
+            table["reliability"] = next(reversed(self._reliability.values()))
+        return as_html(repr(self), table, {"explained": ".1%", "sigmas": "+.1f"})
 
     @property
     def _loadings(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from comove._kinds import Kind, to_prices
 from comove.panel import Column, Labels, Panel, Table
 from comove.runtime._checks import check_count, check_number
 from comove.runtime._frozen import cached, detached
+from comove.runtime._html import as_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -145,6 +146,9 @@ class Story(Generic[Table, Column]):
             f"{self.threshold:.3g} from {len(self.components)} components; correlation with the "
             f"price {self.correlation:.2f}"
         )
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self), self.shocks, {"size": "+.3g"})
 
     @cached
     def _kept(self) -> np.ndarray:

@@ -8,6 +8,7 @@ import pandas as pd
 from comove._kinds import to_prices
 from comove.runtime._checks import check_count
 from comove.runtime._frozen import detached
+from comove.runtime._html import as_html
 from comove.runtime._memory import require_memory
 
 # Daily standard deviations of log returns, and the range of a planted shock's size.
@@ -107,6 +108,9 @@ class SimulatedMarket:
             f"Simulated market: {stocks:,} stocks x {days:,} days, "
             f"{self.sectors.nunique()} sectors, {len(self.shocks)} planted shocks"
         )
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self), self._shocks, {"size": "+.1%"})
 
 
 def simulate_market(

@@ -14,6 +14,7 @@ from comove.risk._variance import forecast
 from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_count, check_number
 from comove.runtime._frozen import cached
+from comove.runtime._html import as_html
 from comove.runtime._messages import counted, listed
 
 if TYPE_CHECKING:
@@ -212,6 +213,15 @@ class Risk(Generic[Table, Column]):
                 f"{amount(self.expected_shortfall())}"
             )
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        order = np.argsort(-np.abs(self._by_factor), kind="stable")
+        table = {
+            "factor": np.array([*self._model._names(), "Stock-specific"])[order],
+            "exposure": np.append(self._exposures, np.nan)[order],
+            "share of the risk": self._by_factor[order] / (self.volatility or 1),
+        }
+        return as_html(repr(self), table, {"exposure": ",.2f", "share of the risk": ".1%"})
 
     @cached
     def _pull(self) -> np.ndarray:

@@ -25,6 +25,7 @@ from comove.risk._variance import forecast, usual
 from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_count
 from comove.runtime._frozen import cached
+from comove.runtime._html import as_html
 from comove.runtime._memory import require_memory
 from comove.runtime._messages import counted, listed, spell
 from comove.runtime._threads import Team
@@ -291,6 +292,12 @@ class FactorModel(Generic[Table, Column]):
         if self._left_out:
             lines += [f"Left out: {listed(self._left_out, 5)}. left_out says why."]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        averages = self._averages.factors
+        table = {"factor": self._ids, "name": self._names()}
+        spreads = {"volatility": forecast(averages) ** 0.5, "usual": usual(averages) ** 0.5}
+        return as_html(repr(self), table | spreads, dict.fromkeys(spreads, ".2%"))
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
