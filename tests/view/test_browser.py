@@ -1,6 +1,5 @@
 """The report in headless Chromium, used as a reader uses it."""
 
-import dataclasses
 import shutil
 from contextlib import contextmanager
 
@@ -373,12 +372,9 @@ def test_a_page_without_a_network_and_a_saved_figure_work(browser, market, ica, 
         assert page.title() == TITLE
 
 
-def test_any_method_but_pca_can_tell_the_shocks(browser, clean, ica, tmp_path):
-    class Other(type(ica._options)):
-        method, title = "other", "Another method"
-
-    fit = dataclasses.replace(ica, _options=Other())
+def test_infomax_can_tell_the_shocks(browser, clean, tmp_path):
+    fit = cm.infomax(clean)
     with opened(browser, cm.report(clean, tmp_path / "page.html", ica=fit)) as page:
         pick(page, "SIM009")
         assert_shows(page, fit, "SIM009")
-        assert "Shocks: Another method" in page.text_content("footer")
+        assert "Shocks: Infomax" in page.text_content("footer")
