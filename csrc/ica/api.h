@@ -38,6 +38,8 @@ typedef struct {
     CM_ICA_TWICE(X, double)                                                                      \
     X(void, expand_moments_double,                                                               \
       (const double *packed, ptrdiff_t n, ptrdiff_t first, ptrdiff_t last, double *out))         \
+    X(void, expand_third_moments_double,                                                         \
+      (const double *sums, ptrdiff_t n, double days, double *out))                               \
     X(int, jacobi_sweeps,                                                                        \
       (double *stack, ptrdiff_t n, ptrdiff_t length, double *rotation, double tol,               \
        ptrdiff_t most_sweeps, double budget, cm_sweeps *state))                                  \

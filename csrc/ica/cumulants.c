@@ -116,3 +116,15 @@ CM_INLINE void NAMED(expand_moments)(const real *packed, ptrdiff_t n, ptrdiff_t 
                 for (ptrdiff_t l = 0; l <= k; l++) square[k * n + l] = square[l * n + k] = *triangle++;
         }
 }
+
+/* All n^3 third moments, from add_moments' sums. */
+CM_INLINE void NAMED(expand_third_moments)(const real *sums, ptrdiff_t n, double days, real *out) {
+    for (ptrdiff_t i = 0; i < n; i++, sums += pair_index(n, 0))
+        for (ptrdiff_t j = 0; j <= i; j++)
+            for (ptrdiff_t k = 0; k <= j; k++) {
+                real moment = sums[pair_index(j, k)] / days;
+                out[(i * n + j) * n + k] = out[(i * n + k) * n + j] = moment;
+                out[(j * n + i) * n + k] = out[(j * n + k) * n + i] = moment;
+                out[(k * n + i) * n + j] = out[(k * n + j) * n + i] = moment;
+            }
+}

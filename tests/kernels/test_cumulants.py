@@ -62,8 +62,8 @@ def test_co_moments_give_any_portfolios_moments(backend, x, rng):
 def test_co_moments_are_riskfolios():
     riskfolio = pytest.importorskip("riskfolio")
     x = pd.DataFrame(np.random.default_rng(0).exponential(size=(300, 7)), columns=list("ABCDEFG"))
-    np.testing.assert_allclose(kernels.coskewness(x), riskfolio.coskew_matrix(x), atol=1e-13)
-    np.testing.assert_allclose(kernels.cokurtosis(x), riskfolio.cokurt_matrix(x), atol=1e-13)
+    np.testing.assert_allclose(kernels.coskewness(x), riskfolio.coskewness_matrix(x), atol=1e-13)
+    np.testing.assert_allclose(kernels.cokurtosis(x), riskfolio.cokurtosis_matrix(x), atol=1e-13)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -57,6 +57,7 @@ cdef extern from "comove.h" nogil:
         double skew_gradient_float(const float *, size, int, float *) nogil
         double skew_gradient_double(const double *, size, int, float *) nogil
         void expand_moments_double(const double *, size, size, size, double *) nogil
+        void expand_third_moments_double(const double *, size, double, double *) nogil
         int jacobi_sweeps(double *, size, size, double *, double, size, double, cm_sweeps *) nogil
         void symmetrize_tensor(float *, size, size, size) nogil
         void pair_products(const float *, size, float *) nogil
@@ -138,6 +139,11 @@ def mirror_rows(floating[:, ::1] matrix, size first, size last):
 def expand_moments(const double[:, ::1] packed, size n, size first, size last, double[:, ::1] out):
     with nogil:
         kernels().expand_moments_double(&packed[0, 0], n, first, last, &out[0, 0])
+
+
+def expand_third_moments(const double[:, ::1] sums, double days, double[:, ::1] out):
+    with nogil:
+        kernels().expand_third_moments_double(&sums[0, 0], len(out), days, &out[0, 0])
 
 
 def jacobi_sweeps(double[:, ::1] stack, double[:, ::1] rotation, double tol, size most_sweeps,

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from comove._contracts.ica import checked_moments
-from comove._contracts.pairs import pairs
 from comove.kernels._ica import native
 from comove.runtime._threads import Team, spans
 
@@ -51,8 +50,8 @@ def cumulants(x: ArrayLike, *, workers: int | None = None) -> np.ndarray:
 def coskewness(x: ArrayLike, *, workers: int | None = None) -> np.ndarray:
     """The third central co-moments of the columns of ``x``, divided by T.
 
-    The layout is that of Riskfolio-Lib's ``coskew_matrix`` and PerformanceAnalytics' ``M3.MM``: a
-    portfolio's third central moment is ``w @ M @ np.kron(w, w)``. Nothing is standardised.
+    The layout is that of Riskfolio-Lib's ``coskewness_matrix`` and PerformanceAnalytics' ``M3.MM``:
+    a portfolio's third central moment is ``w @ M @ np.kron(w, w)``. Nothing is standardised.
 
     Parameters
     ----------
@@ -79,13 +78,9 @@ def coskewness(x: ArrayLike, *, workers: int | None = None) -> np.ndarray:
     """
 
     def compute(x: np.ndarray, mean: np.ndarray) -> np.ndarray:
-        n, sums = len(mean), _sums(x, mean, 3, np.float64, team)
-        sums /= len(x)
-        cube, position = np.empty((n, n, n)), pairs(n).position
-        for i in range(n):  # the entries whose largest index is i
-            face = sums[i][position[: i + 1, : i + 1]]
-            cube[i, : i + 1, : i + 1] = cube[: i + 1, i, : i + 1] = cube[: i + 1, : i + 1, i] = face
-        return cube.reshape(n, n * n)
+        out = np.empty((len(mean), len(mean) ** 2))
+        native.expand_third_moments(_sums(x, mean, 3, np.float64, team), len(x), out)
+        return out
 
     with Team(workers) as team:
         return checked_moments(compute, x, "coskewness matrix", lambda n: 2 * n**3)
@@ -94,7 +89,7 @@ def coskewness(x: ArrayLike, *, workers: int | None = None) -> np.ndarray:
 def cokurtosis(x: ArrayLike, *, workers: int | None = None) -> np.ndarray:
     """The fourth central co-moments of the columns of ``x``, divided by T.
 
-    The layout is that of Riskfolio-Lib's ``cokurt_matrix``: with ``v = np.kron(w, w)``, a
+    The layout is that of Riskfolio-Lib's ``cokurtosis_matrix``: with ``v = np.kron(w, w)``, a
     portfolio's fourth central moment is ``v @ M @ v``. ``M.reshape(n, -1)`` is
     PerformanceAnalytics' ``M4.MM``. Nothing is standardised.
 
