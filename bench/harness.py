@@ -52,6 +52,20 @@ def peer_seconds(call, budget=0.5):
     return min(times)
 
 
+def side_by_side(ours, peers, budget=0.1, rounds=2):
+    """The best times of our calls and of the best peer call, taken in turns.
+
+    A shared machine's speed drifts by more than a few percent within a minute.
+    """
+    best = np.full(len(ours) + 1, np.inf)
+    for _ in range(rounds):
+        theirs = min(peer_seconds(call, budget) for call in peers)
+        best = np.minimum(best, [*(seconds(call, budget) for call in ours), theirs])
+        if best.max() > 20 * budget:
+            break
+    return best
+
+
 def peak_megabytes(code):
     """The peak resident memory of a fresh interpreter that runs ``code``. Linux only."""
     report = "\nprint(open('/proc/self/status').read())"

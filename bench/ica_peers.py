@@ -1,4 +1,4 @@
-"""What a user could run in place of comove's JADE, and the inputs that both are given."""
+"""What a user could run in place of comove's ICA, and the inputs that both are given."""
 
 import shutil
 import subprocess
@@ -51,11 +51,21 @@ def mixture(sources, days, seed=0, draw=lambda rng, shape: rng.laplace(size=shap
     return draw(rng, (days, sources)) @ mixing.T, mixing
 
 
-def fastica(x):
-    """scikit-learn's FastICA with its defaults, whether or not it converges."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return FastICA(x.shape[1], random_state=0).fit(x)
+def fastica(x, k=None):
+    """scikit-learn's FastICA at its fastest, whether or not it converges. Give it float32."""
+    with warnings.catch_warnings(action="ignore"):
+        solver = "eigh" if len(x) > x.shape[1] else "svd"
+        return FastICA(k, whiten_solver=solver, random_state=0).fit(x)
+
+
+def picard_unmixing(x, *, orthogonal, **options):
+    """Picard's unmixing matrix at a gradient of 1e-6, or after its 500 iterations."""
+    from picard import picard
+
+    with warnings.catch_warnings(action="ignore"):
+        settings = {"ortho": orthogonal, "extended": True, "tol": 1e-6, "random_state": 0}
+        whitening, rotation, _ = picard(x.T, **settings, **options)
+    return rotation @ whitening
 
 
 def gram_cumulants(x, block):

@@ -1,43 +1,77 @@
-"""The cumulant tensor and the Jacobi sweeps, against NumPy and pyriemann."""
+"""Cumulants, co-moments and Jacobi sweeps, against NumPy, Riskfolio-Lib and pyriemann."""
 
 from functools import partial
-from math import comb
+from importlib.util import find_spec
 
 import numpy as np
 from pyriemann.geometry.ajd import rjd
 
 import comove as cm
-from bench.harness import peer_seconds, ratio_table, seconds, table
+from bench.harness import ratio_table, side_by_side
 from bench.ica_peers import gram_cumulants, mixture, selections
 from comove._contracts.pairs import pairs
 
 
 def run():
-    rows, rates = [], []
-    square = np.ones((1500, 1500))
-    product_rate = 2 * 1500**3 / peer_seconds(partial(np.matmul, square, square.copy()))
+    ratio_table("Cumulants", cumulants())
+    ratio_table("Joint diagonalisation", sweeps())
+    if find_spec("riskfolio"):
+        ratio_table("Co-moments", co_moments())
+    else:
+        print("\nriskfolio-lib is not installed, so the co-moments are left out.")
+
+
+def cumulants():
     for n, days in (20, 100_000), (40, 10_000):
         x, _ = mixture(n, days)
         expected = gram_cumulants(x, 512)
         np.testing.assert_allclose(cm.kernels.cumulants(x), expected, atol=1e-10 * expected.max())
-        blocks = 256, 512, 1024, 4096
-        theirs = min(peer_seconds(partial(gram_cumulants, x, block), 0.2) for block in blocks)
-        ours = seconds(partial(cm.kernels.cumulants, x))
-        rows.append((f"cumulants, {n} x {days:,}", "blocked NumPy Gram", theirs, ours, 2.5))
-        rate = 2 * comb(n + 3, 4) * days / ours
-        rates.append([f"{n} x {days:,}", f"{rate / 1e9:.0f}", f"{rate / product_rate:.0%}"])
+        peers = [partial(gram_cumulants, x, block) for block in (256, 512, 1024, 4096)]
+        ours, theirs = side_by_side([partial(cm.kernels.cumulants, x)], peers)
+        yield f"{n} x {days:,}", "blocked NumPy Gram", theirs, ours, 2.5
 
-    stacks = [cumulant_matrices(x) for x in selections(28, 750, 3)]
-    theirs = sum(
-        peer_seconds(partial(rjd, stack, eps=1e-6, n_iter_max=999), 0.1) for stack in stacks
-    )
-    ours = sum(seconds(partial(cm.kernels.joint_diagonalize, stack, tol=1e-6)) for stack in stacks)
-    rows.append(("sweeps, 3 stacks of 406 28 x 28", "pyriemann rjd", theirs, ours, 150))
-    ratio_table("JADE's kernels", rows)
-    title = f"Cumulants against the machine's matrix product ({product_rate / 1e9:.0f} GFLOP/s)"
-    table(title, ["Size", "GFLOP/s on distinct entries", "Fraction"], rates)
+
+def sweeps():
+    rng = np.random.default_rng(2027)
+    cases = {
+        "406 cumulant matrices, 28 x 28": [*map(cumulant_matrices, selections(28, 750, 3))],
+        "351 noisy matrices with a planted basis, 26 x 26": [
+            planted(rng, 351, 26, noise) for noise in (0.01, 0.05, 0.2)
+        ],
+    }
+    for name, stacks in cases.items():
+        times = [
+            side_by_side(
+                [partial(cm.kernels.joint_diagonalize, stack, tol=1e-6)],
+                [partial(rjd, stack, eps=1e-6, n_iter_max=999)],
+            )
+            for stack in stacks
+        ]
+        ours, theirs = np.mean(times, axis=0)
+        yield f"{name}, mean of 3", "pyriemann rjd", theirs, ours, 150
+
+
+def co_moments():
+    import riskfolio
+
+    for name in "coskewness", "cokurtosis":
+        for n in 30, 60:
+            (x,) = selections(n, 1250, 1)
+            calls = getattr(cm.kernels, name), getattr(riskfolio, f"{name}_matrix")
+            found, expected = (call(x) for call in calls)
+            np.testing.assert_allclose(found, expected, atol=1e-13 * abs(expected).max())
+            ours, theirs = side_by_side(*([partial(call, x)] for call in calls))
+            yield f"{name}, {n} x 1,250", "Riskfolio-Lib", theirs, ours, 20
 
 
 def cumulant_matrices(x):
     _, _, counts, index = pairs(x.shape[1])
     return (cm.kernels.cumulants(cm.pca(x).sources) * np.sqrt(counts)[:, None])[:, index]
+
+
+def planted(rng, count, n, noise):
+    basis = np.linalg.qr(rng.normal(size=(n, n)))[0]
+    stack = basis * rng.normal(size=(count, 1, n)) @ basis.T + noise * rng.normal(
+        size=(count, n, n)
+    )
+    return (stack + stack.mT) / 2

@@ -9,11 +9,10 @@ from bench.ica_peers import market, selections
 from comove.ica._jade import costs, solving
 
 SHAPES = [
-    *[(n, 250) for n in (2, 16, 22, 32, 40, 100)],
-    *[(n, 1000) for n in (10, 19, 28, 45, 55, 65)],
-    *[(n, 2000) for n in (60, 75, 200, 500)],
+    *[(n, 250) for n in (2, 16, 24, 40, 100)],
+    *[(n, 1000) for n in (10, 19, 28, 45, 65)],
+    *[(n, 2000) for n in (50, 75, 200, 500)],
     (90, 4000),
-    (20, 20_000),
     (100, 20_000),
     (2, 1_000_000),
     (30, 1_000_000),
@@ -34,7 +33,8 @@ def row(n, days):
     limit = 3 * estimates[chosen].seconds + 0.003
     times = {}
     for route in (route for route, cost in estimates.items() if cost.seconds < limit):
-        with mock.patch.object(solving, "choose_route", return_value=route):
+        forced = {"choose_route": lambda *_, route=route: route, "worth_separating": lambda *_: 0}
+        with mock.patch.multiple(solving, **forced):
             times[route] = sum(seconds(partial(cm.jade, x, n), 0.05) for x in panels) / len(panels)
     ours = times.pop(chosen)
     other = min(times, key=times.get, default=None)
