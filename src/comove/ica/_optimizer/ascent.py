@@ -77,8 +77,9 @@ class Ascent:
         The point is orthogonal to rounding, evaluated in float64, and has the last curvature
         that was measured.
         """
-        # float32 serves down to the floor. The margin lets float64 agree at once.
-        climb = _Climb(objective, rotation, floor := 0.7 * tol, self)
+        goal = 0.7 * tol  # The margin lets float64 agree at once.
+        climb = _Climb(objective, rotation, goal, self)
+        floor = max(goal, _NOISE)  # float32 serves down to here.
         while True:
             if not climb.point.precise and (climb.point.stationarity <= floor or climb.stalled):
                 floor = max(floor, 2 * climb.confirm())
