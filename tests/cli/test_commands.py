@@ -85,6 +85,17 @@ def test_analyze_writes_what_the_library_gives(comove, prices):
     assert len(pd.read_csv("o/shocks.csv")) == 25
 
 
+def test_infomax_stands_in_for_jade(comove, prices):
+    prices.to_csv("p.csv")
+    assert comove("analyze p.csv --out o --ica infomax --n-components 4")[::2] == (0, "")
+    sources = pd.read_csv("o/sources.csv", index_col=0)
+    np.testing.assert_allclose(sources, cm.infomax(cm.returns(prices), 4).sources, atol=1e-6)
+    code, _, error = comove("analyze p.csv --out o --ica infomax --solver jacobi")
+    assert (code, "--solver is an option of JADE" in error) == (1, True)
+    code, *_ = comove("rolling p.csv --out h --only infomax --window 100 --tol 1e-5")
+    assert (code, cm.load("h/history.npz").methods) == (0, ("infomax",))
+
+
 def test_a_book_gets_its_table_and_the_summary_leads_with_the_pages_findings(comove):
     market, book = cm.simulate_market(24, 300), {"SIM001": 0.6, "SIM020": -0.25}
     market.prices.to_csv("p.csv")

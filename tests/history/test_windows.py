@@ -54,6 +54,14 @@ def test_out_of_sample_days_use_the_frozen_fit(prices, kind):
         pd.testing.assert_frame_equal(sources, expected, check_names=False, check_column_type=False)
 
 
+def test_infomax_stands_in_for_jade(prices, tmp_path):
+    history = cm.rolling(prices, 100, 50, only="infomax", n_components=3)
+    first = cm.infomax(cm.returns(prices[:101]), 3)
+    np.testing.assert_allclose(history.mixing(history.as_of[0]), first.mixing, atol=1e-9)
+    cm.rolling(prices[:160], 100, 50, only="infomax", n_components=3).save(tmp_path / "h.npz")
+    assert cm.load(tmp_path / "h.npz").update(prices[160:]).sources.equals(history.sources)
+
+
 def test_pca_leaves_the_same_residuals_and_drift(prices):
     ica, pcs = (cm.rolling(prices, 100, 50, only=method) for method in ("jade", "pca"))
     np.testing.assert_allclose(ica.residuals, pcs.residuals, atol=1e-12)

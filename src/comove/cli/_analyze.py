@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import textwrap
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from comove.cleaning._result import Returns
+    from comove.ica._result import Decomposition
     from comove.risk._model import FactorModel
     from comove.view._page.analysis import Analysis
 
@@ -29,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     by_ticker.add(parser, "labels")
     by_ticker.add(parser, "portfolio")
     options.add_methods(parser)
+    parser.add_argument(
+        "--ica", choices=("jade", "infomax"), help="the method of the shocks (default: jade)"
+    )
     parser.add_argument("--title", help="the report's heading")
 
 
@@ -50,12 +56,11 @@ def analyse(
     """Run the methods, write their files into ``folder``, and print what the page leads with."""
     from comove.cleaning import _returns as cleaning
     from comove.graph._fit import network
-    from comove.ica._methods import jade
     from comove.runtime._warnings import DataWarning
     from comove.view._page.analysis import Analysis
     from comove.view._page.assembly import write_report
 
-    computing = options.chosen(args, options.COMPUTING)
+    computing, ica = options.chosen(args, options.COMPUTING), _ica(args)
     with Progress("Analysing", total=3, delay=0) as progress:
         progress.advance(0)
         with warnings.catch_warnings():
@@ -70,7 +75,7 @@ def analyse(
             portfolio,
             lambda: _factors(returns, args),
             lambda: network(returns, **options.chosen(args, options.NETWORK), **computing),
-            lambda: jade(returns, **options.chosen(args, options.JADE), **computing),
+            lambda: ica(returns, **computing),
         )
         progress.advance()
         page = folder / "report.html"
@@ -84,6 +89,17 @@ def analyse(
     results = options.in_flags(str(returns), args), analysis.network, analysis.ica
     print("", *(f"{result}\n" for result in results), sep="\n")
     return analysis
+
+
+def _ica(args: argparse.Namespace) -> Callable[..., Decomposition]:
+    from comove.ica._methods import infomax, jade
+
+    chosen = options.chosen(args, options.JADE)
+    if getattr(args, "ica", "jade") == "jade":
+        return partial(jade, **chosen)
+    if unused := sorted(chosen.keys() & {"solver", "matrices"}):
+        raise ValueError(f"--{unused[0]} is an option of JADE, and not of --ica infomax")
+    return partial(infomax, **chosen)
 
 
 def _factors(returns: Returns, args: argparse.Namespace) -> FactorModel | ValueError:

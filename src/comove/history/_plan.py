@@ -7,6 +7,7 @@ from typing import Any, Literal
 from comove._backend import BackendName, choose_backend
 from comove.cleaning._returns import Rules
 from comove.graph._settings import Settings
+from comove.ica._infomax.likelihood import InfomaxOptions
 from comove.ica._jade.options import JadeOptions
 from comove.ica._options import Count, Options
 from comove.io._options import Given
@@ -16,7 +17,9 @@ from comove.runtime._checks import check_choice
 Method = Literal["jade", "infomax", "pca", "network", "factors"]
 Step = int | Literal["weekly", "monthly"]
 
-DECOMPOSITIONS: dict[str, type[Options]] = {each.method: each for each in (JadeOptions, Options)}
+DECOMPOSITIONS: dict[str, type[Options]] = {
+    each.method: each for each in (JadeOptions, InfomaxOptions, Options)
+}
 _DEFAULT: tuple[Method, ...] = ("jade", "network", "factors")
 
 
