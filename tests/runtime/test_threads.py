@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from comove.runtime import _threads
-from comove.runtime._threads import Team, count_workers, interruptibly, spans
+from comove.runtime._threads import Team, count_workers, spans
 
 
 def test_tasks_run_side_by_side_and_come_back_in_order():
@@ -56,12 +56,6 @@ def test_helpers_follow_the_callers_numpy_error_settings():
     together = threading.Barrier(2, timeout=10)
     with np.errstate(over="raise"), Team(2) as team:
         assert team.map(lambda _: (together.wait(), np.geterr()["over"])[1], "ab") == ["raise"] * 2
-
-
-def test_interruptibly_returns_and_raises():
-    assert interruptibly(lambda: 7) == 7
-    with pytest.raises(ZeroDivisionError):
-        interruptibly(lambda: 1 / 0)
 
 
 def test_spans_cover_the_range_evenly():

@@ -157,28 +157,6 @@ class Team(CancelScope):
                 raise error
 
 
-def interruptibly(call: Callable[[], Result]) -> Result:
-    """``call()``, for one long library call that releases the GIL and cannot be cut into tasks.
-
-    Ctrl-C returns at once, and leaves the call to finish unobserved.
-    """
-    outcome: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
-
-    def run() -> None:
-        try:
-            with serial_blas:
-                result = call()
-            outcome.put((result, None))
-        except BaseException as error:
-            outcome.put((None, error))
-
-    threading.Thread(target=run, name="comove", daemon=True).start()
-    result, error = _wait(outcome)
-    if error is not None:
-        raise error
-    return result
-
-
 def _wait(queue: SimpleQueue[Item]) -> Item:
     while True:
         with suppress(Empty):
