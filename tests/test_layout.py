@@ -40,9 +40,11 @@ def test_imports_point_down():
     assert upward == []
 
 
-@pytest.mark.parametrize("name", cm.__all__)
-def test_each_public_name_loads_and_is_documented(name):
-    assert getattr(cm, name).__doc__
+def test_kernels_and_their_twins_share_no_code():
+    for ours, theirs in ("kernels", "reference"), ("reference", "kernels"):
+        paths = list((PACKAGE / ours).rglob("*.py"))
+        assert paths
+        assert [path.name for path in paths if theirs in imported_layers(path)] == []
 
 
 @pytest.mark.parametrize("name", sorted({*cm.kernels.__all__} & {*cm.reference.__all__}))

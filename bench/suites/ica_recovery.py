@@ -47,9 +47,7 @@ def run():
             for ((name, n, days), row), ratio in zip(errors.items(), ratios, strict=True)
         ),
     )
-    print(
-        f"\nInfomax over the best other: {np.mean(ratios):.2f} on average, {max(ratios):.2f} at most."
-    )
+    print(f"\nInfomax over the best other: mean {np.mean(ratios):.2f}, most {max(ratios):.2f}.")
 
 
 def mean_errors(name, n, days):
