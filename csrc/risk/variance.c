@@ -1,4 +1,5 @@
-/* Exponential averages of capped squares, for many series at once. A lane follows one series. */
+/* Exponential averages of capped squares, for many series at once. A lane follows one series.
+ * Each kernel takes the columns from left to right, of n. */
 
 /* Days go in short runs, so that the sums stay in registers and the rows in cache. */
 enum { DAYS_AT_ONCE = 8 };
@@ -20,11 +21,11 @@ CM_INLINE void store_lanes(double *to, vdouble v, ptrdiff_t count) {
 
 /* Adds each column's squares, none above its limit, to sums, and their number to counts. A NaN is
  * passed over. */
-static void add_squares(const double *values, ptrdiff_t days, ptrdiff_t n, const double *limits,
-                        double *sums, double *counts) {
+static void add_squares(const double *values, ptrdiff_t days, ptrdiff_t n, ptrdiff_t left,
+                        ptrdiff_t right, const double *limits, double *sums, double *counts) {
     for (ptrdiff_t first = 0; first < days; first += DAYS_AT_ONCE)
-        for (ptrdiff_t i = 0; i < n; i += DOUBLES) {
-            ptrdiff_t count = CM_MIN(DOUBLES, n - i);
+        for (ptrdiff_t i = left; i < right; i += DOUBLES) {
+            ptrdiff_t count = CM_MIN(DOUBLES, right - i);
             vdouble limit = load_lanes(limits + i, count), zero = {0};
             vdouble sum = load_lanes(sums + i, count), known = load_lanes(counts + i, count);
             for (ptrdiff_t t = first; t < CM_MIN(days, first + DAYS_AT_ONCE); t++) {
@@ -40,12 +41,12 @@ static void add_squares(const double *values, ptrdiff_t days, ptrdiff_t n, const
 /* Moves averages, CM_AVERAGES x n, through values, days x n. A NaN leaves its series' averages as
  * they are. Unless it is NULL, forecasts gets each day's variance as it was forecast the day
  * before. */
-static void filter_variance(const double *values, ptrdiff_t days, ptrdiff_t n, const double *rates,
-                            const double *weights, const double *caps, double *averages,
-                            double *forecasts) {
+static void filter_variance(const double *values, ptrdiff_t days, ptrdiff_t n, ptrdiff_t left,
+                            ptrdiff_t right, const double *rates, const double *weights,
+                            const double *caps, double *averages, double *forecasts) {
     for (ptrdiff_t first = 0; first < days; first += DAYS_AT_ONCE)
-        for (ptrdiff_t i = 0; i < n; i += DOUBLES) {
-            ptrdiff_t count = CM_MIN(DOUBLES, n - i);
+        for (ptrdiff_t i = left; i < right; i += DOUBLES) {
+            ptrdiff_t count = CM_MIN(DOUBLES, right - i);
             vdouble held[CM_AVERAGES];
             for (int a = 0; a < CM_AVERAGES; a++) held[a] = load_lanes(averages + a * n + i, count);
             for (ptrdiff_t t = first; t < CM_MIN(days, first + DAYS_AT_ONCE); t++) {

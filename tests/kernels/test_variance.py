@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from comove._backend import choose_backend
 from comove.risk._variance import RULE
+from comove.runtime._threads import Team
 
 NATIVE, TWIN = choose_backend("native").risk, choose_backend("reference").risk
 panels = arrays(
@@ -42,3 +43,14 @@ def test_filter_variance(instruction_set, values, form, data):
     for row in values:
         first = NATIVE.filter_variance(row[None], first, RULE)
     np.testing.assert_array_equal(first, ours)
+
+
+def test_threads_change_no_bit(instruction_set):
+    values = np.random.default_rng(0).standard_t(3, (800, 1101))
+    limits, first, forecasts = np.full(1101, 9.0), np.ones((4, 1101)), np.empty((2, 800, 1101))
+    with Team(3) as team:
+        squares = NATIVE.mean_squares(values, limits, team)
+        last = NATIVE.filter_variance(values, first, RULE, forecasts[0], team)
+    np.testing.assert_array_equal(squares, NATIVE.mean_squares(values, limits))
+    np.testing.assert_array_equal(last, NATIVE.filter_variance(values, first, RULE, forecasts[1]))
+    np.testing.assert_array_equal(*forecasts)

@@ -4,6 +4,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from comove.runtime._threads import Team
+
 
 class VarianceRule(NamedTuple):
     """Four exponential averages' rates, and their weights in the forecast, which sum to 1.
@@ -19,7 +21,9 @@ class VarianceRule(NamedTuple):
 class RiskKernels(Protocol):
     """What either back end offers for the risk model."""
 
-    def mean_squares(self, values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    def mean_squares(
+        self, values: np.ndarray, limits: np.ndarray, team: Team | None = None
+    ) -> np.ndarray:
         """Each column's mean square, with none above its limit and NaN passed over."""
 
     def filter_variance(
@@ -28,6 +32,7 @@ class RiskKernels(Protocol):
         averages: np.ndarray,
         rule: VarianceRule,
         out: np.ndarray | None = None,
+        team: Team | None = None,
     ) -> np.ndarray:
         """The ``averages`` (4 x n) after ``values`` (days x n), which pass over a NaN.
 

@@ -52,11 +52,15 @@ class Estimate(NamedTuple):
 def reasons_to_leave_out(returns: np.ndarray, window: int) -> dict[int, str]:
     """The columns that can have no exposures, and why."""
     recent = returns[-window:]
-    counts = len(recent) - np.isnan(recent).sum(axis=0)
+    unknown = np.isnan(recent)
+    counts = np.full(recent.shape[1], len(recent)) - (unknown.sum(axis=0) if unknown.any() else 0)
     least = min(_LEAST_RETURNS, round(_COMPLETE * counts.max()))
     where = f" in the last {window:,} rows" if len(returns) > window else ""
-    constant = np.fmin.reduce(recent) == np.fmax.reduce(recent)
-    reasons = dict.fromkeys(np.flatnonzero(constant).tolist(), f"its return is constant{where}")
+    constant = np.arange(recent.shape[1])
+    for rows in recent[-LEAST_DAYS:], recent:  # A few rows clear nearly every stock.
+        some = rows[:, constant]
+        constant = constant[~(np.fmin.reduce(some) < np.fmax.reduce(some))]
+    reasons = dict.fromkeys(constant.tolist(), f"its return is constant{where}")
     for column in np.flatnonzero(counts < max(least, LEAST_DAYS)).tolist():
         reasons[column] = (
             f"it has {counts[column]} returns{where}, and needs {max(least, LEAST_DAYS)}"
@@ -105,7 +109,7 @@ def estimate(
     deviation, columns = data.deviation[data.order], core[data.order]
     structure = estimate_structure(data.series, deviation, loadings, backend)
 
-    if len(short := np.setdiff1d(np.arange(recent.shape[1]), core)):
+    if len(short := np.delete(np.arange(recent.shape[1]), core)):
         values = np.nan_to_num(recent[:, short])
         short = short[backend.panel.standardize(values, workers=options.workers).order]
         factors = structure.factor_returns(recent.take(columns, axis=1))

@@ -160,11 +160,11 @@ def assemble(
 
     team.map(explain, spans(days, max(32, _CACHED // stocks)))
     kernels = choose_backend(options.backend).risk
-    first = starting_averages(values, kernels)
+    first = starting_averages(values, kernels, team)
     averages = Series.of(first, stocks)
     # A stock that repeats another has a factor to itself, and nothing left over.
     np.maximum(averages.residuals, 1e-6 * averages.returns, out=averages.residuals)
-    last = filtered(values, first, kernels)
+    last = filtered(values, first, kernels, team=team)
     rows = Rows(values, np.ones((days, stocks), np.int16))
     record = Record((rows,), days, days + _DAYS_AFTER_FIT, first, last)
 

@@ -94,4 +94,4 @@ def _eigenpairs(
 
 def _orthonormal(vectors: np.ndarray) -> np.ndarray:
     exact = vectors.astype(np.float64)
-    return (exact @ np.linalg.inv(np.linalg.cholesky(exact.T @ exact)).T).astype("f")
+    return vectors @ np.linalg.inv(np.linalg.cholesky(exact.T @ exact)).T.astype("f")

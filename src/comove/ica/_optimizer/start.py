@@ -107,12 +107,11 @@ def fixed_point_start(
 
 def some_days(series: np.ndarray, count: int) -> np.ndarray:
     """``count`` days, a multiple of 16. Single ones could fall in step with a periodic source."""
-    n, days = series.shape
+    days = series.shape[1]
     if count >= days:
         return series
-    runs = np.lib.stride_tricks.sliding_window_view(series, 16, axis=1)
     firsts = np.linspace(0, days - 16, count // 16).astype(int)
-    return runs[np.arange(n)[:, None], firsts].reshape(n, -1)
+    return series.take((firsts[:, None] + np.arange(16)).ravel(), axis=1, mode="clip")
 
 
 def _fixed_point(

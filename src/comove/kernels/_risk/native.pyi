@@ -1,6 +1,8 @@
 from numpy import ndarray
 
-def add_squares(values: ndarray, limits: ndarray, sums: ndarray, counts: ndarray) -> None: ...
+def add_squares(
+    values: ndarray, limits: ndarray, sums: ndarray, counts: ndarray, columns: slice
+) -> None: ...
 def filter_variance(
     values: ndarray,
     rates: ndarray,
@@ -8,4 +10,5 @@ def filter_variance(
     caps: ndarray,
     averages: ndarray,
     forecasts: ndarray | None,
+    columns: slice,
 ) -> None: ...
