@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -54,6 +55,34 @@ def test_one_row_and_returns(prices):
         check_column_type=False,
         atol=1e-9,
     )
+
+
+STAMPS = {
+    "minutes": lambda days: pd.date_range("2020-01-06 09:30", periods=len(days), freq="min"),
+    "hours in UTC": lambda days: pd.date_range("2020", periods=len(days), freq="h", tz="UTC"),
+    "Tokyo's days in UTC": lambda days: days.tz_localize("Asia/Tokyo").tz_convert("UTC"),
+    "closes": lambda days: days + pd.Timedelta(hours=16),
+}
+
+
+@pytest.mark.parametrize("stamps", STAMPS.values(), ids=STAMPS)
+def test_a_file_of_a_row_or_two_is_stamped_as_the_history_is(prices, stamps):
+    prices = prices.set_axis(stamps(prices.index)).rename_axis("date")
+    prices[:140].to_csv("first.csv")
+    assert comove("rolling first.csv --out own --window 100 --step 25 --only factors") == 0
+    history = cm.load("own/history.npz")
+    for rows, given in (slice(140, 141), "prices"), (slice(141, 142), "simple"):
+        (prices if given == "prices" else prices.pct_change())[rows].to_csv("row.csv")
+        assert comove(f"update own row.csv --given {given}") == 0
+    prices[142:144].to_csv("rows.csv")
+    assert comove("update own rows.csv") == 0
+    for day in range(140, 144):
+        prices[day : day + 1].to_csv("row.csv")
+        history = history.update(cm.read_prices("row.csv"))
+    expected = cm.rolling(prices[:144], 100, 25, only="factors").factors.returns
+    for found in history, cm.load("own/history.npz"):
+        assert list(found.factors.returns.index) == list(expected.index)
+        np.testing.assert_allclose(found.factors.returns, expected, atol=1e-9)
 
 
 def test_a_failure_changes_nothing(prices, monkeypatch, capsys):

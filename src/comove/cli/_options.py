@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+    from comove.io._sessions import Clock
+
 Options = dict[str, dict[str, Any]]
 
 # An argument as the library's messages name it, or else quoted text, which is the user's own.
@@ -188,13 +190,18 @@ def input_files(args: argparse.Namespace) -> list[str]:
     return [*args.files, *(getattr(args, name) for name in others if name in args)]
 
 
-def read_input(args: argparse.Namespace) -> pd.DataFrame:
+def read_input(args: argparse.Namespace, clock: Clock | None = None) -> pd.DataFrame:
     """The prices in the files that ``add_input`` took, with a line on what was read."""
-    from comove.io._reading import read_prices
+    from comove.io._options import Hints, column_names
+    from comove.io._reading import read_table
+    from comove.runtime._messages import counted
 
-    prices = read_prices(args.files, **chosen(args, READING))
+    hints = chosen(args, READING)
+    if "names" in hints:
+        hints["names"] = column_names(hints["names"])
+    prices = read_table(args.files, Hints(**hints, clock=clock))
     field = f", from {prices.attrs['field']}" if "field" in prices.attrs else ""
-    print(f"Read {prices.shape[1]:,} stocks x {len(prices):,} rows{field}")
+    print(f"Read {counted(prices.shape[1], 'stock')} x {counted(len(prices), 'row')}{field}")
     for name in WINDOW:
         if not getattr(args, "dates", True) and getattr(args, name, "").isdecimal():
             setattr(args, name, int(getattr(args, name)))

@@ -42,7 +42,9 @@ def run(args: argparse.Namespace) -> None:
             raise ValueError(f"{out / STORED} holds a factor model, not a history")
         if (labels := by_ticker.labels(args)) is None and (out / LABELS).is_file():
             labels = pd.read_parquet(out / LABELS)
-        rows, changes = options.read_input(args), options.chosen(args, _CHANGES | _COMPUTING)
+        # A few rows cannot show how their source stamps its bars, and the history can.
+        rows = options.read_input(args, before._run.source.clock)
+        changes = options.chosen(args, _CHANGES | _COMPUTING)
         if getattr(args, "given", "prices") != "prices":
             # Each file is compounded from a level of its own, so only its returns can be joined.
             rows, changes["given"] = rows / rows.ffill().shift() - 1, "simple"

@@ -369,7 +369,7 @@ class History:
                 changes = windows[change].dropna() if change else counts[:0]
                 lines.append(
                     f"{kind.capitalize()}s: {counts.median():.0f} a window, under "
-                    f"{(born == kind).sum() + (kind == 'factor'):,} ids"
+                    + counted((born == kind).sum() + (kind == "factor"), "id")
                     + (f"; median {change} {changes.median():.2f}" if len(changes) else "")
                 )
         return "\n".join([*lines, *self.problems()])

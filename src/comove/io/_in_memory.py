@@ -19,7 +19,7 @@ from comove.io._limits import check_shape
 from comove.io._options import Given, Hints, settled
 from comove.io._ordering import Order, merge_periods
 from comove.io._reading import ALL_STOCKS, Wide, read_frame
-from comove.io._sessions import Clock
+from comove.io._sessions import DAY_SHIFTS, Clock
 from comove.io._vendors import role_of
 from comove.runtime._checks import as_floats
 
@@ -44,6 +44,8 @@ def as_wide(data: Any, given: Given, clock: Clock | None = None) -> Wide:
         table = _as_it_is(frame, given, ALL_STOCKS in notes, clock) or _read(frame, given, clock)
     except ValueError as error:
         raise pointing_to_reader(error) from None
+    if table.clock == Clock(False) and (shifts := frame.attrs.get(DAY_SHIFTS)):
+        table = table._replace(clock=Clock(False, tuple(map(tuple, shifts))))
     return table._replace(notes=list(dict.fromkeys(notes + table.notes)))
 
 

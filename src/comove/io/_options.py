@@ -1,6 +1,6 @@
 """What the user says about a file, and the errors that ask them to say it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -49,6 +49,13 @@ class Hints:
             raise ValueError("wide=True says that every column is a stock, so none can be named")
         if self.adjust_by is not None and self.given != "prices":
             raise ValueError("adjust_by= is for prices, and given= says that these are returns")
+
+
+def column_names(names: str | Iterable[object]) -> tuple[str, ...]:
+    """The names in a sequence, or in one text with commas between them."""
+    return tuple(
+        str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)
+    )
 
 
 class Unsettled(ValueError):

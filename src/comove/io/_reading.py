@@ -17,10 +17,11 @@ from comove.io._files import File, Source, is_frame, list_files, unpack
 from comove.io._grids import FrameGrid, Grid, NotText, grids_of
 from comove.io._headers import NoTable
 from comove.io._layouts import arrange
-from comove.io._options import Decimal, Given, Hints, located, settled
+from comove.io._options import Decimal, Given, Hints, column_names, located, settled
 from comove.io._ordering import merge_periods
-from comove.io._sessions import Clock
+from comove.io._sessions import DAY_SHIFTS, Clock
 from comove.io._table import tables_of
+from comove.io._timeline import wall_clock
 from comove.runtime._progress import Progress
 
 ALL_STOCKS = Note("read", "every column of numbers is a stock, as was asked")
@@ -116,14 +117,13 @@ def read_prices(
     >>> prices["ABC"].round(6).tolist(), prices.attrs["field"]
     ([50.0, 51.0], 'prccd adjusted by ajexdi')
     """
-    names = names.split(",") if isinstance(names, str) else names
     hints = Hints(
         field=field,
         adjust_by=adjust_by,
         ticker_column=ticker_column,
         line_column=line_column,
         date_column=date_column,
-        names=None if names is None else tuple(str(name).strip() for name in names),
+        names=None if names is None else column_names(names),
         dates=dates,
         wide=wide,
         dayfirst=dayfirst,
@@ -141,14 +141,22 @@ def read_table(source: Source, hints: Hints) -> pd.DataFrame:
     frame = as_pandas(source) if is_frame(source) else None
     files, notes = list_files(source) if frame is None else ([], attached_notes(frame))
 
+    def parse(hints: Hints) -> Wide:
+        return _finish(_read_files(files, hints)) if frame is None else read_frame(frame, hints)
+
     def read(hints: Hints) -> Wide:
-        table = _finish(_read_files(files, hints)) if frame is None else read_frame(frame, hints)
+        table = parse(hints)
         if hints.flags:
             return table
+        if hints.dates and hints.clock is None and len(table.dates) == 1:
+            # One row cannot show what kind of bar it is. An update knows, given the row's time.
+            stamped = parse(replace(hints, clock=Clock(intraday=True)))
+            if len(stamped.dates) == 1 and not wall_clock(stamped.dates).is_normalized:
+                table = stamped
         values, dates = as_prices(checked(table.values, hints.given), table.dates, hints.given)
         return table._replace(values=values, dates=dates)
 
-    values, dates, tickers, own, field, _ = settled(read, hints)
+    values, dates, tickers, own, field, clock = settled(read, hints)
     if not hints.flags and np.isnan(values[-1]).all() and np.isnan(values).all():
         raise ValueError("there are no prices: every cell is empty or marked as missing")
     dates = (
@@ -161,6 +169,8 @@ def read_table(source: Source, hints: Hints) -> pd.DataFrame:
     )
     if field:
         prices.attrs["field"] = field
+    if clock is not None and any(days for _, days in clock.shifts):
+        prices.attrs[DAY_SHIFTS] = clock.shifts
     attach_notes(prices, [*notes, *own, *[ALL_STOCKS] * hints.wide])
     return prices
 

@@ -7,6 +7,9 @@ import pandas as pd
 
 from comove._dates import Stamps
 
+# Where a frame of dates keeps its source's shifts, which a later row or two could not show.
+DAY_SHIFTS = "comove_day_shifts"
+
 _MONDAY, _FRIDAY, _SATURDAY, _SUNDAY = 0, 4, 5, 6
 # The exchanges that trade on Sundays keep about Riyadh's time.
 _SUNDAY_ZONE = pd.Timedelta(hours=3)
