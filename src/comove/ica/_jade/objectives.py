@@ -114,19 +114,22 @@ class DataContrast(_Contrast):
         moments = self._kernels.slice_moments(self.series, rotation, slices, self._team)
         if not curvature:
             return moments, None
-        _, _, counts, position = pairs(n)
-        doubled = slices * counts[:, None].astype(np.float32)
-        shared = slices[position.diagonal()]  # cum(p, p, q, q)
-        traces = shared.sum(axis=0)
-        # |C_pq|^2 is mostly these entries, and the sampling noise of the others.
-        noise = np.square(n + 4 + traces[:, None] + traces) / length
-        diagonal = doubled.T @ slices + 2 * (2 * shared**2 + noise)
-        # Off its diagonal, B_p is mostly C_pp times its own kurtosis, and the large days.
+        rows, columns, counts, position = pairs(n)
+        weights, axis = counts[:, None].astype(np.float32), np.arange(n)
+        matrices = slices.T[:, position]  # C_pp
+        shared, own = matrices[:, axis, axis], matrices[axis, axis]  # cum(p, p, q, q), (p, p, p, q)
+        kurtoses = shared.diagonal()
+        # The entries of <C_pq, C_pr> with an index p are known. The others are sampling noise.
+        known = 2 * matrices @ matrices - own[:, :, None] * own[:, None]
+        noise = (n - 2) * (n - 1 + np.median(kurtoses)) / length * (1 + shared)
+        norms = known[:, axis, axis] + known[:, axis, axis].T - 2 * shared**2 + noise
+        diagonal = (weights * slices).T @ slices + 2 * norms
+        # <C_pp, C_qr> is mostly C_pp times its own kurtosis. The large days stand for the rest.
+        doubled = weights * (kurtoses * slices + 2 * known[:, rows, columns].T)
         doubled[position.diagonal()] = 0
-        doubled *= shared.diagonal()
         days = multiply(self._large, rotation.T, self._team)
         sizes, axes = moments.diagonal().copy(), np.eye(n, dtype=np.float32)
-        return moments, Curvature(diagonal, sizes, days, cube(n, 2 / 3), doubled, axes)
+        return moments, Curvature(diagonal, sizes, days, cube(n, 1 / 3), doubled, axes)
 
 
 class Diagonality:

@@ -29,7 +29,7 @@ from comove.runtime._threads import Team
 if TYPE_CHECKING:
     from comove.ica._jade.options import JadeOptions
 
-_FIXED_POINT_STEPS, _KURTOSIS_STEPS = 20, 5
+_FIXED_POINT_STEPS, _KURTOSIS_STEPS = 20, 8
 _SPIKY = 4  # the mean excess kurtosis
 _SEPARABLE = 3e-3  # the largest angle of the last of them
 
