@@ -16,7 +16,7 @@ from comove.risk._daily import advance, is_doubtful
 from comove.risk._record import Series
 from comove.risk._state import Position
 from comove.risk._structure import Structure
-from comove.risk._variance import filtered, forecast
+from comove.risk._variance import filtered
 
 
 class Fit(NamedTuple):
@@ -102,11 +102,12 @@ def apply_fit(fit: Fit, stretch: Stretch, plan: Plan) -> tuple[Applied, list[Fin
         findings = _jumps_found(jumps, stretch.ends[stretch.fitted], fit.columns)
     if fit.averages is None:
         return Applied(sources, residuals, None), findings
-    volatility, averages = np.empty_like(sources), fit.averages
-    for day in range(len(sources)):
-        averages = filtered(sources[day : day + 1], averages, choose_backend(plan.backend).risk)
-        volatility[day] = np.sqrt(forecast(averages))
-    return Applied(sources, residuals, volatility), findings
+    # A close's forecast is the one for the next day, so the last close needs a day after it.
+    days = np.pad(sources, ((0, 1), (0, 0)), constant_values=np.nan)
+    filtered(
+        days, fit.averages, choose_backend(plan.backend).risk, variances := np.empty_like(days)
+    )
+    return Applied(sources, residuals, np.sqrt(variances[1:])), findings
 
 
 def _jumps_found(jumps: Jumps, as_of: int, columns: np.ndarray) -> list[Findings]:

@@ -64,7 +64,13 @@ def advance(
     values = np.empty((len(ends), len(structure.portfolios) + 2 * len(last_prices)))
     series, (_, missed, expected) = Series.of(values, len(last_prices)), position
     series.returns[:] = returns
-    for day, today in enumerate(returns):
+    # Most days have no fault and follow no gap. Each gets a product of its own, as it would alone.
+    gaps = np.isnan(returns).any(axis=1)
+    faulty = gaps | np.r_[missed.any(), gaps[:-1]] | (spans == JUMP).any(axis=1)
+    found = returns[~faulty, None] @ structure.portfolios.T
+    series.factors[~faulty] = found[:, 0]
+    series.residuals[~faulty] = returns[~faulty] - (found @ structure.exposures.T)[:, 0]
+    for day, today in zip(np.flatnonzero(faulty), returns[faulty], strict=True):
         spans[day] *= (1 + catch_up * missed).clip(1, 2**14).astype(np.int16)
         expected = catch_up * expected
         known = np.where(
