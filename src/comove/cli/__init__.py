@@ -115,7 +115,10 @@ def _collect_seldom() -> None:
 def _ending_cleanly() -> Iterator[None]:
     """Turn the signals that would end the process at once into an exception."""
 
+    received = []
+
     def stop(number: int, _: object) -> NoReturn:
+        received.append(number)
         raise _Terminated(number)
 
     names = ("SIGTERM", "SIGHUP", "SIGBREAK") * (
@@ -127,6 +130,10 @@ def _ending_cleanly() -> Iterator[None]:
         signal.signal(number, stop)
     try:
         yield
+    except Exception as error:
+        if received:  # An extension that was being imported has turned it into its own error.
+            raise _Terminated(received[0]) from error
+        raise
     finally:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
