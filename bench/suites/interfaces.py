@@ -6,6 +6,7 @@ import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,10 @@ COLUMNS = ["Call", *(f"{stocks:,} x {days:,}" for stocks, days in SHAPES)]
 
 def run():
     warnings.simplefilter("ignore", cm.DataWarning)
-    with tempfile.TemporaryDirectory() as folder:
-        columns = [timings(*shape, Path(folder)) for shape in SHAPES]
+    columns = []
+    for shape in SHAPES:
+        with tempfile.TemporaryDirectory() as folder:
+            columns.append(timings(*shape, Path(folder)))
     rows = ([name, *(column[name] for column in columns)] for name in columns[0])
     table("Each call, by stocks x days", COLUMNS, rows)
     table("Starting up", ["Command", "Time"], startup())
@@ -42,11 +45,18 @@ def timings(stocks, days, folder):
     }
     returns = cm.returns(prices)
     ica, net = cm.jade(returns), cm.network(returns)
+    window, step = days // 2, days // 10 + 1
+    history = cm.rolling(prices[:-1], window, step)
+    history.save(stored := folder / "history.npz")
+    prices[-1:].to_csv(today := folder / "today.csv")
+    command = partial(python, "-m", "comove")
+    rolling = f"--window={window}", f"--step={step}", f"--end={dates[-2]}", "--out", folder / "past"
     calls = {
         "read_prices": partial(cm.read_prices, path),
         "returns": partial(cm.returns, prices),
         **{f"jade, {name}": partial(cm.jade, data) for name, data in forms.items()},
         "jade, estimator": partial(JADE("auto").fit, x),
+        "infomax": partial(cm.infomax, x),
         "pca": partial(cm.pca, x),
         **{f"network, {name}": partial(cm.network, data) for name, data in forms.items()},
         "ica.transform": partial(ica.transform, returns),
@@ -55,9 +65,18 @@ def timings(stocks, days, folder):
         "ica.covariance": ica.covariance,
         "net.at": partial(net.at, quantile=0.8),
         "net.peers": partial(net.peers, "S1"),
-        "comove analyze": partial(python, "-m", "comove", "analyze", path, "--out", folder / "out"),
+        "rolling, five windows": partial(cm.rolling, prices, window, step),
+        "history.update, one row": partial(history.update, prices[-1:]),
+        "history.neutralize": partial(history.neutralize, frame),
+        "history.save": partial(history.save, stored),
+        "load": partial(cm.load, stored),
+        "comove analyze": partial(command, "analyze", path, "--out", folder / "out"),
+        "comove rolling": partial(command, "rolling", path, *rolling),
     }
-    return {name: duration(seconds(call, 0.05)) for name, call in calls.items()}
+    times = {name: seconds(call, 0.05) for name, call in calls.items()}
+    # A second run would find nothing new.
+    times["comove update"] = timeit(partial(command, "update", folder / "past", today), number=1)
+    return {name: duration(time) for name, time in times.items()}
 
 
 def python(*arguments):
