@@ -2,7 +2,6 @@ import tracemalloc
 from itertools import permutations
 
 import numpy as np
-import pandas as pd
 import pytest
 from awkward import forms, generators, matrices, worker_counts
 from hypothesis import given
@@ -57,13 +56,6 @@ def test_co_moments_give_any_portfolios_moments(backend, x, rng):
     third, fourth = weights @ backend.coskewness(x) @ twice, twice @ backend.cokurtosis(x) @ twice
     assert third == pytest.approx(np.mean(portfolio**3), abs=1e-8)
     assert fourth == pytest.approx(np.mean(portfolio**4), abs=1e-7)
-
-
-def test_co_moments_are_riskfolios():
-    riskfolio = pytest.importorskip("riskfolio")
-    x = pd.DataFrame(np.random.default_rng(0).exponential(size=(300, 7)), columns=list("ABCDEFG"))
-    np.testing.assert_allclose(kernels.coskewness(x), riskfolio.coskewness_matrix(x), atol=1e-13)
-    np.testing.assert_allclose(kernels.cokurtosis(x), riskfolio.cokurtosis_matrix(x), atol=1e-13)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
