@@ -1,4 +1,5 @@
 import _thread
+import signal
 import sys
 import threading
 
@@ -58,7 +59,10 @@ def test_negative_adjusted_closes_stop_nothing(others):
     assert cm.download("WOLD", adjusted=False).min().item() > 0
 
 
-def test_ctrl_c_waits_for_no_request_and_starts_no_more(monkeypatch):
+def test_ctrl_c_waits_for_no_request_and_starts_no_more(monkeypatch, request):
+    # A shell's background job starts with Ctrl-C ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     asked, release, answered = [], threading.Event(), threading.Event()
 
     def history(self, **_):

@@ -235,7 +235,8 @@ def last_usable(prices: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
 
 def refuse_other_scale(prices: np.ndarray, last: np.ndarray) -> None:
     """No market falls or rises tenfold in one row."""
-    ratio = prices[0] / last
+    with np.errstate(divide="ignore", invalid="ignore"):  # A vendor may write 0 for no price.
+        ratio = prices[0] / last
     if 2 * np.count_nonzero((ratio < 0.1) | (ratio > 10)) > np.count_nonzero(ratio == ratio):
         raise ValueError(
             "most of these prices are over ten times as high or as low as the last. If "
