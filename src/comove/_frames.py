@@ -98,3 +98,20 @@ def date_column(frame: pd.DataFrame) -> Hashable | None:
         if numbered and frame.iloc[:, position].min() > 1e4:
             return name
     return None
+
+
+def followed_by(dates: pd.Index, later: pd.Index) -> pd.Index:
+    """Both, with the name of ``dates``, and its unit of time unless that is too coarse."""
+    stamped = isinstance(dates, pd.DatetimeIndex) and isinstance(later, pd.DatetimeIndex)
+    if (
+        stamped
+        and later.unit != dates.unit
+        and same_dates(cast := later.as_unit(dates.unit), later)
+    ):
+        later = cast
+    return dates.append(later.rename(dates.name))
+
+
+def same_dates(one: pd.Index, other: pd.Index) -> bool:
+    """Before pandas 3, ``equals`` tells the same instants apart by their unit."""
+    return len(one) == len(other) and bool((one == other).all())

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from comove._frames import followed_by
 from comove.cleaning._gaps import unusable
 from comove.cleaning._quotes import Prices, Quotes, as_given
 from comove.io._audit import Findings, audit_table
@@ -76,9 +77,7 @@ class Source(NamedTuple):
         tickers = (
             self.tickers.append(unknown).rename(self.tickers.name) if len(unknown) else self.tickers
         )
-        dates = (
-            self.dates.append(later.dates[new].rename(self.dates.name)) if new.any() else self.dates
-        )
+        dates = followed_by(self.dates, later.dates[new]) if new.any() else self.dates
         check_shape(len(dates), len(tickers))
         values = np.full((len(dates), len(tickers)), np.nan)
         values[: len(self.dates), : len(self.tickers)] = self.values

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from comove._frames import same_dates
 from comove.cleaning._quotes import Quotes
 from comove.cleaning._returns import require_settled_splits
 from comove.cleaning._splits import SplitError
@@ -62,7 +63,7 @@ def walk(
         if earlier is not None:
             ids, windows = earlier.ids, list(earlier.tables.windows)
             known = earlier.tables.dates
-            if not dates[: len(known)].equals(known):
+            if not same_dates(dates[: len(known)], known):
                 raise ValueError("these rows would add a day to the past; run the history again")
             windows[-1] = _reapplied(
                 windows[-1], stretch_of(quotes, schedule, len(windows) - 1), plan

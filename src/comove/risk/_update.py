@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from comove._backend import choose_backend
+from comove._frames import followed_by
 from comove.cleaning._gaps import unusable
 from comove.cleaning._jumps import Jumps, require_settled
 from comove.cleaning._quotes import Prices, as_given
@@ -104,7 +105,7 @@ def advanced(
     extended = record.extended(rows, choose_backend(model._options.backend).risk)
     forgotten = record.n_days + len(ends) - extended.n_days
     if labels.dates is not None:
-        dates = labels.dates.append(dates.rename(labels.dates.name))
+        dates = followed_by(labels.dates, dates)
         labels = replace(labels, dates=dates[forgotten:])
     mended = feed.mended.copy()
     mended[jumps.column[jumps.verdict == "adjust"]] = True

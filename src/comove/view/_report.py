@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from comove._frames import same_dates
 from comove.cleaning._quotes import Prices
 from comove.cleaning._result import Returns
 from comove.cleaning._returns import returns
@@ -152,7 +153,7 @@ def _ends_alike(model: FactorModel, clean: Returns) -> bool:
     if tickers is None or not tickers.isin(universe(clean)).all():
         return False
     ours = clean._ragged_as("simple").iloc[-5:].reindex(columns=tickers[model._columns])
-    if not ours.index.equals(model._dates[-5:]):
+    if not same_dates(ours.index, model._dates[-5:]):
         return False
     gaps = np.abs(ours.to_numpy() - model._series.returns[-5:])
     return bool(np.nanmedian(gaps) <= 1e-3 * np.nanmean(np.abs(ours.to_numpy())))
