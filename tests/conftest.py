@@ -35,7 +35,7 @@ def instruction_set(request):
 
 # What Wine itself cannot do, and the tests that need it. Each fails there without comove too.
 BEYOND_WINE = {
-    "joblib's loky processes hang on Wine's pipes": r"loky|test_joblib_workers",
+    "joblib's loky processes hang on Wine's pipes": r"loky|test_joblib_workers|kills_its_process",
     "Dask waits for ever for Windows' coarse clock, which Wine's is not": r"test_\w*dask",
     "Wine 8 makes no symbolic links": r"through_a_link",
 }

@@ -1,16 +1,16 @@
 """A user's program, for the type checker alone. Each ignored line must be an error."""
 
 from pathlib import Path
-from typing import Any, assert_type
+from typing import assert_type
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from numpy.typing import NDArray
 
 import comove as cm
 
-Array = NDArray[Any]
+Array = np.ndarray
 
 prices = assert_type(cm.read_prices("prices.csv"), pd.DataFrame)
 r = assert_type(cm.returns(prices, kind="simple"), cm.Returns)

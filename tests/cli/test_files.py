@@ -120,7 +120,8 @@ def test_csv_reads_back_as_that_of_pandas_does(tmp_path, rows):
     write_csv(frame, tmp_path / "a.csv", index=False)
     frame.to_csv(tmp_path / "b.csv", index=False)
     ours, theirs = (
-        pd.read_csv(tmp_path / name, dtype={"ticker": str}) for name in ("a.csv", "b.csv")
+        pd.read_csv(tmp_path / name, dtype={"ticker": str}, float_precision="round_trip")
+        for name in ("a.csv", "b.csv")
     )
     pd.testing.assert_frame_equal(ours, theirs, rtol=1e-11, atol=0)
     exact = pd.read_csv(tmp_path / "a.csv", dtype=str)["value"].map(float)

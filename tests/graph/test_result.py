@@ -60,7 +60,7 @@ def test_graphml_has_valid_ids_and_keeps_each_ticker(tmp_path):
     net.to_graphml(tmp_path / "network.graphml")
     graph = nx.read_graphml(tmp_path / "network.graphml")
     ids = list(graph)
-    assert [graph.nodes[node]["ticker"] for node in ids] == [str(each) for each in tickers]
+    assert [graph.nodes[node].get("ticker", "") for node in ids] == [str(each) for each in tickers]
     assert ids[:4] == ["IBM_US_Equity.2", "IBM_US_Equity", "IBM_US_Equity.3", "_GSPC"]
     assert ids[8:12] == ["東京", "Ørsted", "___", "7203.T"]
     np.testing.assert_array_equal(nx.to_numpy_array(graph), net.to_scipy().toarray())

@@ -14,6 +14,12 @@ from threadpoolctl import threadpool_info
 
 import comove as cm
 
+forks = pytest.mark.skipif(
+    not hasattr(os, "fork")
+    or any(pool.get("threading_layer") in ("openmp", "intel") for pool in threadpool_info()),
+    reason="needs fork, and a BLAS without OpenMP, whose own locks a child can inherit",
+)
+
 
 def returns(stocks, days, seed):
     rng = np.random.default_rng(seed)
@@ -44,7 +50,7 @@ def test_many_threads_at_once(cases):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("start", ["fork", "spawn"] if hasattr(os, "fork") else ["spawn"])
+@pytest.mark.parametrize("start", [pytest.param("fork", marks=forks), "spawn"])
 @pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
 def test_multiprocessing_workers_started_during_a_fit(cases, start):
     panels, expected = cases
@@ -97,11 +103,7 @@ done = True
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.skipif(
-    any(pool.get("threading_layer") == "openmp" for pool in threadpool_info()),
-    reason="a child can inherit this OpenBLAS's own lock on its buffers",
-)
+@forks
 def test_a_child_forked_at_any_moment_has_the_hosts_blas_and_can_fit():
     assert python(FORKS).split() == ["0"] * 20
 

@@ -18,7 +18,7 @@ def test_drivers_are_shares_of_the_months_squared_returns(market, model):
     x, f = market.prices.pct_change()[MONTH], model.returns[MONTH]
     # The weight is each stock's usual variance, which its sample variance is close to.
     scaled = x / market.prices.pct_change().var()
-    expected = ((scaled @ model.exposures) * f).sum() / (scaled * x).sum(axis=None)
+    expected = ((scaled @ model.exposures) * f).sum() / (scaled * x).sum().sum()
     ids = model.table(market.labels).reset_index().set_index("name")["factor"]
     ids = ids[[name.replace("&amp;", "&") for name in names.text]]
     np.testing.assert_allclose(shares.x, expected[ids], rtol=0.15)
