@@ -17,8 +17,8 @@ from comove.history._component_ids import Sample
 from comove.history._factor_ids import Loadings
 from comove.history._fits import Applied, Fit, Stretch, apply_fit
 from comove.history._plan import Plan
+from comove.ica._decompose import decompose
 from comove.ica._options import Options
-from comove.ica._result import decompose
 from comove.io._audit import Findings, audit_table
 from comove.panel import as_panel
 from comove.risk._estimation import FactorOptions

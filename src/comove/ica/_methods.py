@@ -7,13 +7,12 @@ from typing import Any, TypedDict, Unpack, overload
 import numpy as np
 
 from comove._backend import BackendName
+from comove.ica._decompose import decompose
 from comove.ica._infomax.likelihood import InfomaxOptions
 from comove.ica._jade.options import JadeOptions, Matrices, Solver
 from comove.ica._options import Count, Options, Scale
-from comove.ica._result import Decomposition, decompose
+from comove.ica._result import Decomposition
 from comove.panel import Bare, Data, Labelled, as_panel
-from comove.runtime._blas import serial_blas
-from comove.runtime._threads import Team
 
 
 class _Keywords(TypedDict, total=False):
@@ -124,8 +123,7 @@ def jade(
     options = JadeOptions(
         n_components, scale, backend, workers, progress, tol, max_iter, solver, matrices
     )
-    with serial_blas, Team(workers):
-        return decompose(as_panel(data), options, init)
+    return decompose(as_panel(data), options, init)
 
 
 @overload
@@ -209,8 +207,7 @@ def infomax(
     array([1., 1., 1.])
     """
     options = InfomaxOptions(n_components, scale, backend, workers, progress, tol, max_iter)
-    with serial_blas, Team(workers):
-        return decompose(as_panel(data), options, init)
+    return decompose(as_panel(data), options, init)
 
 
 @overload
@@ -258,5 +255,4 @@ def pca(
     >>> pcs.mixing.shape, pcs.explained.is_monotonic_decreasing
     ((20, 3), True)
     """
-    with serial_blas, Team(workers):
-        return decompose(as_panel(data), Options(n_components, scale, backend, workers))
+    return decompose(as_panel(data), Options(n_components, scale, backend, workers))

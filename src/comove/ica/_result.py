@@ -1,16 +1,15 @@
-"""The result of a decomposition, and the one call that makes it."""
+"""The result of a decomposition."""
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Generic
 
 import numpy as np
 
 from comove._contracts.panel import Standardized
-from comove.ica._fit import find_components, require_feasible
+from comove.ica._fit import find_components
 from comove.ica._jade.solving import contrast_of
 from comove.ica._model import LinearModel
 from comove.ica._options import Options, Solution
@@ -21,12 +20,10 @@ from comove.panel import (
     Column,
     Data,
     Labels,
-    Panel,
     Table,
     Weights,
     as_panel,
     refuse_other_scale,
-    standardized,
 )
 from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_count
@@ -34,7 +31,6 @@ from comove.runtime._frozen import cached
 from comove.runtime._html import as_html
 from comove.runtime._messages import spell
 from comove.runtime._threads import Team
-from comove.runtime._warnings import ConvergenceWarning
 
 if TYPE_CHECKING:
     from comove.ica._shocks import Groups
@@ -420,50 +416,3 @@ class Decomposition(Generic[Table, Column]):
         centred = panel.values - self._data.mean
         refuse_other_scale(centred, self._data.deviation)
         return panel.labels, centred
-
-
-def decompose(
-    panel: Panel,
-    options: Options,
-    init: Decomposition[Any, Any] | None = None,
-    *,
-    any_signal: bool = False,
-    warning: type[Warning] | None = ConvergenceWarning,
-) -> Decomposition[Any, Any]:
-    """Fit any method. A fit that does not converge gives the ``warning``, if there is one."""
-    days, stocks = panel.values.shape
-    require_feasible(stocks, days, options)
-    data = standardized(panel, options.backend, options.workers, any_signal=any_signal)
-    guess = None
-    if init is not None:
-        guess = (_earlier_unmixing(init, panel.labels) * data.deviation)[:, data.order]
-    model, solution = find_components(data.series, options, guess)
-    if warning and solution is not None and not solution.converged:
-        warnings.warn(
-            f"{options.title} did not converge in {solution.n_iter} iterations. "
-            "Raise max_iter or tol, or fit fewer components",
-            warning,
-            stacklevel=3,
-        )
-    origin = PriceOrigin.of(panel)
-    return Decomposition(model.unstandardized(data), data, panel.labels, origin, options, solution)
-
-
-def _earlier_unmixing(init: Decomposition[Any, Any], labels: Labels[Any, Any]) -> np.ndarray:
-    """An earlier fit's unmixing matrix over today's stocks, with zeros for new ones."""
-    if not isinstance(init, Decomposition):
-        raise ValueError(
-            f"init must be the result of jade, infomax or pca, not {type(init).__name__}"
-        )
-    unmixing, earlier = init._model.unmixing, init._labels
-    if labels.tickers is None or earlier.tickers is None:
-        if earlier.n_stocks != labels.n_stocks:
-            raise ValueError(
-                f"init was fitted to {earlier.n_stocks} stocks and there are {labels.n_stocks} "
-                "now; only labelled data can be matched"
-            )
-        return unmixing
-    columns = earlier.tickers.get_indexer(labels.tickers)
-    if (columns < 0).all():
-        raise ValueError("init shares no ticker with these returns")
-    return np.where(columns >= 0, unmixing[:, columns], 0)

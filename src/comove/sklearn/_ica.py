@@ -10,15 +10,14 @@ from sklearn import exceptions
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from comove._backend import BackendName
+from comove.ica._decompose import decompose
 from comove.ica._infomax.likelihood import InfomaxOptions
 from comove.ica._jade.options import JadeOptions, Matrices, Solver
 from comove.ica._options import Count, Options, Scale
-from comove.ica._result import Decomposition, decompose
+from comove.ica._result import Decomposition
 from comove.panel import as_panel
 from comove.runtime import _warnings
-from comove.runtime._blas import serial_blas
 from comove.runtime._checks import check_choice
-from comove.runtime._threads import Team
 from comove.sklearn._base import FLOATS, Transformer, varying_columns
 
 Whiten = Literal["unit-variance", "arbitrary-variance", False]
@@ -117,8 +116,7 @@ class _Ica(Transformer, ABC):
         values = self._fit_input(X)
         options = self._options(values.shape[1] if self.n_components is None else self.n_components)
         varying, signals = varying_columns(values)
-        with serial_blas, Team(options.workers):
-            fit = decompose(as_panel(signals), options, any_signal=True, warning=ConvergenceWarning)
+        fit = decompose(as_panel(signals), options, any_signal=True, warning=ConvergenceWarning)
         model, count = fit._model, fit.n_components
         if self.n_components not in (None, "auto", count):
             warnings.warn(
