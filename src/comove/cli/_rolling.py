@@ -56,8 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from comove.history._plan import methods_of
-    from comove.history._result import tables_of
     from comove.history._rolling import rolling
+    from comove.history._tables import tables_of
     from comove.io._tickers import match_tickers
 
     out, jade = Path(args.out).expanduser(), options.chosen(args, options.JADE)

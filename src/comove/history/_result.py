@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,13 +15,13 @@ from comove.cleaning._splits import Splits
 from comove.history._factors import FactorHistory
 from comove.history._members import MemberFlags, joined_members
 from comove.history._neutralize import neutralize
-from comove.history._plan import DECOMPOSITIONS, Method
+from comove.history._plan import Method
+from comove.history._problems import announced, problems_of
 from comove.history._schedule import row_on
 from comove.history._storage import history_content
-from comove.history._tables import ids_of
+from comove.history._tables import TableName, ids_of, tables_of
 from comove.history._walk import Run, walk
 from comove.history._window import Kept
-from comove.io._audit import needs_warning
 from comove.io._options import Given
 from comove.panel import Frame
 from comove.runtime._archive import write_archive
@@ -30,34 +29,6 @@ from comove.runtime._checks import check_choice
 from comove.runtime._frozen import cached, detached
 from comove.runtime._html import as_html
 from comove.runtime._messages import counted, spell
-from comove.runtime._warnings import DataWarning, WindowWarning
-
-TableName = Literal[
-    "windows",
-    "universe",
-    "matches",
-    "events",
-    "audit",
-    "failures",
-    "groups",
-    "sources",
-    "residuals",
-    "mixing",
-    "factor_returns",
-    "factor_residuals",
-    "exposures",
-]
-
-
-def tables_of(methods: tuple[Method, ...]) -> tuple[TableName, ...]:
-    """The tables of a run with these methods."""
-    names = get_args(TableName)
-    return (
-        names[:6]
-        + names[6:7] * ("network" in methods)
-        + names[7:10] * (methods[0] in DECOMPOSITIONS)
-        + names[10:] * ("factors" in methods)
-    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -332,7 +303,7 @@ class History:
             flags if members is None else joined_members(flags, members, tables.as_of, source.clock)
         )
         run, of_members = walk(plan, source, flags, self._run, workers, progress)
-        return History(run)._announced(of_members, self)
+        return announced(History(run), of_members, self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the history as one .npz file, whole or not at all, for :func:`comove.load`.
@@ -353,7 +324,7 @@ class History:
         list of str
             A sentence on each, if there are any.
         """
-        return self._problems(0)
+        return problems_of(self)
 
     def __repr__(self) -> str:
         windows, events = self._windows, self.events
@@ -418,41 +389,3 @@ class History:
         rows, columns = kept.fit.columns.argsort(), ids_of(kept).argsort()
         tickers, ids = self._run.tables.tickers[kept.fit.columns[rows]], ids_of(kept)[columns]
         return pd.DataFrame(values[np.ix_(rows, columns)], tickers, pd.Index(ids, name="component"))
-
-    def _problems(self, first: int) -> list[str]:
-        windows, sentences = self._run.tables.windows[first:], []
-        if failed := [at for at, window in enumerate(windows) if window.failures]:
-            stage, cause = windows[failed[0]].failures[0]
-            sentences.append(
-                f"{len(failed):,} of {len(windows):,} windows failed, first as of "
-                f"{spell(self.as_of[first + failed[0]])} in {stage}: {cause}"
-            )
-        if unfinished := sum(window.converged is False for window in windows):
-            title = DECOMPOSITIONS[self.methods[0]].title
-            sentences.append(
-                f"{title} did not converge in {unfinished:,} of {len(windows):,} windows"
-            )
-        return sentences
-
-    def _announced(self, of_members: str, earlier: History | None) -> History:
-        """The history itself, after a warning about whatever is new in it."""
-        problems = self._problems(0 if earlier is None else len(earlier.as_of))
-        windows = self._run.tables.windows
-        if not any(each.components or each.factors or each.grouping for each in windows):
-            raise ValueError(problems[0])
-        if problems:
-            warnings.warn(". ".join(problems), WindowWarning, stacklevel=3)
-        audit, keys = self._audit, ["ticker", "date", "action"]
-        if len(audit):
-            known = [] if earlier is None else [earlier._audit]
-            distinct = ~pd.concat([*known, audit]).duplicated(keys).to_numpy()[-len(audit) :]
-            if needs_warning(audit := audit[distinct]):
-                counts = audit["action"][audit["action"] != "read"].value_counts()
-                found = ", ".join(f"{count:,} {action}" for action, count in counts.items())
-                warnings.warn(
-                    f"{of_members} Cleaning the windows found faults or oddities: {found}. The "
-                    "audit has the details.".lstrip(),
-                    DataWarning,
-                    stacklevel=3,
-                )
-        return self

@@ -14,6 +14,7 @@ from comove.cleaning._returns import Rules
 from comove.cleaning._splits import Splits
 from comove.history._members import MemberFlags, as_flags
 from comove.history._plan import Method, Plan, Step, methods_of
+from comove.history._problems import announced
 from comove.history._result import History
 from comove.history._source import Source
 from comove.history._walk import walk
@@ -115,7 +116,7 @@ def rolling(
     source = Source.of(as_given(data, given, start, end))
     flags = None if members is None else as_flags(members, holds_dates(source.dates), source.clock)
     run, of_members = walk(plan, source, flags, None, workers, progress)
-    return History(run)._announced(of_members, None)
+    return announced(History(run), of_members, None)
 
 
 def _warn_of_hindsight(returns: Returns) -> None:

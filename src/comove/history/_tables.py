@@ -8,11 +8,27 @@ import numpy as np
 import pandas as pd
 
 from comove.history._lineage import NOBODY
+from comove.history._plan import DECOMPOSITIONS, Method
 from comove.history._schedule import Schedule
 from comove.history._window import Kept, Matched, Window
 from comove.runtime._memory import require_memory
 
 Linear = Literal["components", "factors"]
+TableName = Literal[
+    "windows",
+    "universe",
+    "matches",
+    "events",
+    "audit",
+    "failures",
+    "groups",
+    "sources",
+    "residuals",
+    "mixing",
+    "factor_returns",
+    "factor_residuals",
+    "exposures",
+]
 
 _WINDOW_COLUMNS = {
     "n_days": "int64",
@@ -214,3 +230,15 @@ class Tables:
         """Rows that begin with a window's number, as a table that begins with its as-of date."""
         table = pd.DataFrame(rows, columns=["as_of", *columns]).astype(columns)
         return table.assign(as_of=self.as_of[table["as_of"].to_numpy(int)])
+
+
+def tables_of(methods: tuple[Method, ...]) -> tuple[TableName, ...]:
+    """The tables of a run with these methods."""
+    names: list[TableName] = ["windows", "universe", "matches", "events", "audit", "failures"]
+    if "network" in methods:
+        names += ["groups"]
+    if methods[0] in DECOMPOSITIONS:
+        names += ["sources", "residuals", "mixing"]
+    if "factors" in methods:
+        names += ["factor_returns", "factor_residuals", "exposures"]
+    return tuple(names)
