@@ -29,7 +29,8 @@ def run(args: argparse.Namespace) -> None:
         held = labels["sector"].groupby(labels["sector"]).head(_HOLDINGS_A_SECTOR)
         book = held.map(_BOOK).dropna() / _HOLDINGS_A_SECTOR
         analysis = analyse(market.prices, labels, book, args, folder, "A simulated market")
-        groups = analysis.tables()["groups"].set_index("ticker")["group"]
+        assert not isinstance(analysis.network, ValueError)
+        groups = analysis.network.groups
         found = {frozenset(stocks.index) for group, stocks in groups.groupby(groups) if group >= 0}
         planted = [frozenset(stocks.index) for _, stocks in market.sectors.groupby(market.sectors)]
         print(f"{len(found.intersection(planted))} of {len(planted)} planted sectors found exactly")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from comove.io._timeline import wall_clock
 from comove.view._text import literal
 
 MAX_ROWS = 10_000  # forty years of days
@@ -125,11 +126,7 @@ def points(dates: pd.Index | None, values: ArrayLike, count: int) -> tuple[np.nd
 
 def _clock(index: pd.Index) -> pd.DatetimeIndex | None:
     """The rows' times on their own wall clock, if they have any."""
-    if isinstance(index, pd.PeriodIndex):
-        return index.to_timestamp()
-    if not isinstance(index, pd.DatetimeIndex):
-        return None
-    return index if index.tz is None else index.tz_localize(None)
+    return wall_clock(index) if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) else None
 
 
 def _latest(rows: int, count: int, row: str) -> Period:

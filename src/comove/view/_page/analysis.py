@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
@@ -145,6 +145,15 @@ def reasons_left_out(returns: Returns) -> dict[Hashable, str]:
     }
 
 
+def reasons_unmodelled(
+    stocks: Iterable[Hashable], model: FactorModel, returns: Returns
+) -> dict[Hashable, str]:
+    """Why the model lacks each of the ``stocks`` that it does, in their order."""
+    known = set(model._labels.stocks(model._columns).tolist())
+    reasons = reasons_left_out(returns) | model.left_out
+    return {t: reasons.get(t, "it was not in the fit") for t in stocks if t not in known}
+
+
 def _holdings(portfolio: ByTicker, stocks: pd.Index) -> pd.Series:
     """A portfolio by the prices' own tickers, named "value" if it is in money."""
     given = read_portfolio(portfolio)
@@ -159,10 +168,9 @@ def _book(weights: pd.Series, model: FactorModel | ValueError, returns: Returns)
     """The book's risk, or a ValueError: one that leaves a holding out would be too low."""
     if isinstance(model, ValueError):
         raise ValueError(f"the portfolio's risk needs a factor model, and {model}")
-    known = set(model._labels.stocks(model._columns).tolist())
-    if lacking := [stock for stock in weights.index if stock not in known]:
-        reasons = reasons_left_out(returns) | model.left_out
-        why = [f"{stock} ({reasons.get(stock, 'it was not in the fit')})" for stock in lacking[:5]]
+    reasons = reasons_unmodelled(weights.index, model, returns)
+    if lacking := list(reasons):
+        why = [f"{stock} ({reasons[stock]})" for stock in lacking[:5]]
         more = f", nor of {listed(lacking[5:], 5)}" if lacking[5:] else ""
         raise ValueError(
             f"the factor model cannot give the risk of {', '.join(why)}{more}. Take "

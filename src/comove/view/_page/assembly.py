@@ -15,7 +15,7 @@ from comove.runtime._messages import counted, spell
 from comove.runtime._progress import Progress
 from comove.runtime._threads import Team
 from comove.view._offline import render
-from comove.view._page.analysis import Analysis
+from comove.view._page.analysis import Analysis, reasons_unmodelled
 from comove.view._page.book import book_part
 from comove.view._page.groups import affinity_part, groups_part
 from comove.view._page.market import market_part
@@ -122,9 +122,7 @@ def _data_part(analysis: Analysis) -> Part:
     ]
     unmodelled: dict[Hashable, str] = {}
     if not isinstance(model, ValueError):
-        reasons = analysis.left_out | model.left_out
-        lacking = known.difference(model._labels.stocks(model._columns).tolist())
-        unmodelled = {t: reasons.get(t, "it was not in the fit") for t in sorted(lacking, key=str)}
+        unmodelled = reasons_unmodelled(roster.stocks, model, analysis.returns)
     labels = roster.table
     values = {
         "cleaning": analysis.returns.summary(),
